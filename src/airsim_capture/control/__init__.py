@@ -1,0 +1,1 @@
+"""Drives a simulator through a plan, and checks what came back."""

@@ -1,0 +1,1 @@
+"""Plumbing shared by both commands: errors, safe writes, codecs and progress."""

@@ -1,0 +1,38 @@
+"""Image codecs. OpenCV's BGR stops here: everything past this file is RGB."""
+
+from pathlib import Path
+from typing import cast
+
+import cv2
+import numpy as np
+
+from airsim_capture.foundation.arrays import Pixels
+from airsim_capture.foundation.errors import InputError
+
+
+def encode_png(image: Pixels) -> bytes:
+    """`image` is RGB (H, W, 3) or one channel (H, W)."""
+    stored = cv2.cvtColor(image, cv2.COLOR_RGB2BGR) if image.ndim == 3 else image
+    return cv2.imencode(".png", stored)[1].tobytes()
+
+
+def decode_rgb(encoded: bytes | Pixels, source: object = "The image") -> Pixels:
+    """Any common format, depth and orientation as upright RGB (H, W, 3). `source` names it in the error."""
+    return cast(Pixels, cv2.cvtColor(_decode(encoded, cv2.IMREAD_COLOR, source), cv2.COLOR_BGR2RGB))
+
+
+def decode_gray(encoded: bytes | Pixels, source: object = "The image") -> Pixels:
+    return _decode(encoded, cv2.IMREAD_GRAYSCALE, source)
+
+
+def read_rgb(path: Path) -> Pixels:
+    # cv2.imread cannot open accented paths on Windows.
+    return decode_rgb(path.read_bytes(), path)
+
+
+def _decode(encoded: bytes | Pixels, mode: int, source: object) -> Pixels:
+    buffer = np.frombuffer(encoded, np.uint8) if isinstance(encoded, bytes) else encoded
+    image = cv2.imdecode(buffer, mode) if buffer.size else None
+    if image is None:
+        raise InputError(f"{source} cannot be decoded: it is cut off, damaged or no picture.")
+    return cast(Pixels, image)

@@ -1,0 +1,30 @@
+"""One writer at a time. The system drops the lock when its process dies, so a kill leaves none behind."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from airsim_capture.foundation.atomic import writing_to
+from airsim_capture.foundation.errors import StorageError
+
+LOCK_NAME = ".lock"
+
+
+@contextmanager
+def sole_writer(folder: Path) -> Iterator[None]:
+    """Makes `folder` if needed and holds it for the block."""
+    lock = FileLock(folder / LOCK_NAME, timeout=0)
+    with writing_to(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            lock.acquire()
+        except Timeout:
+            raise StorageError(
+                f"Another process is writing to {folder}. Wait for it, or choose another --out."
+            ) from None
+    try:
+        yield
+    finally:
+        lock.release()

@@ -1,0 +1,23 @@
+"""Reads a text file that a user typed or exported."""
+
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from airsim_capture.foundation.errors import InputError
+
+MAX_TEXT_MB = 32
+
+
+def read_user_text(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_TEXT_MB * 2**20 + 1)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    if len(content) > MAX_TEXT_MB * 2**20:
+        raise InputError(f"{path} is larger than the limit of {MAX_TEXT_MB} MB. Split it.")
+    text = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    if text is None:
+        raise InputError(f"{path} is not a text file. Save it as UTF-8 text.")
+    return str(text)

@@ -1,0 +1,1 @@
+"""Poses, the pinhole camera and boxes. Every axis convention lives here."""

@@ -1,0 +1,1 @@
+"""The 26 attributes, manifests and random casts."""

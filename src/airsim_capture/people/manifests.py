@@ -1,0 +1,103 @@
+"""Manifests: lists of people, typed as YAML or saved from a spreadsheet."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import yaml
+from pydantic import Field, field_validator
+
+from airsim_capture.foundation.bundled import bundled_folder
+from airsim_capture.foundation.documents import Document, load_yaml, validate
+from airsim_capture.foundation.errors import InputError, suggest
+from airsim_capture.foundation.tables import read_csv
+from airsim_capture.people.attributes import ATTRIBUTE_NAMES, FIELD_VALUES, UNKNOWN, Attributes
+from airsim_capture.people.person import Person
+
+MAX_PEOPLE = 100_000
+_TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
+_MARKET_ONLY_COLUMNS = frozenset(ATTRIBUTE_NAMES) - FIELD_VALUES.keys()
+_MARKET_CODES = {"1": 0, "2": 1, "1.0": 0, "2.0": 1, "unknown": UNKNOWN}
+
+
+class _Manifest(Document):
+    people: list[Person] = Field(min_length=1, max_length=MAX_PEOPLE)
+
+    @field_validator("people")
+    @classmethod
+    def _check_names(cls, people: list[Person]) -> list[Person]:
+        seen: dict[str, Person] = {}
+        for person in people:
+            if (first := seen.setdefault(person.name.casefold(), person)) is not person:
+                raise ValueError(f"the names {first.name!r} and {person.name!r} must differ by more than case.")
+        if "all" in seen:
+            raise ValueError("nobody can be named 'all', which --asset takes for everyone. Choose another name.")
+        return people
+
+
+def load_manifest(path: Path) -> list[Person]:
+    return _load_table(path) if path.suffix.lower() in _TABLE_SUFFIXES else load_yaml(path, _Manifest).people
+
+
+def bundled_cast() -> list[Person]:
+    """Ten people, among whom each of the 26 attributes is both present and absent."""
+    return load_manifest(bundled_folder("manifests") / "cast.yaml")
+
+
+def manifest_text(people: Sequence[Person]) -> str:
+    """YAML that `load_manifest` reads back, with unknown attributes spelt out so that they can be filled in."""
+    entries = [
+        {
+            **person.model_dump(exclude_none=True),
+            "attributes": {field: "unknown" if value is None else value for field, value in person.attributes},
+        }
+        for person in people
+    ]
+    return yaml.safe_dump({"people": entries}, sort_keys=False, allow_unicode=True)
+
+
+def select_people(people: Sequence[Person], assets: Sequence[str], source: str) -> list[Person]:
+    """Those named, in any letter case, or everyone for `all`."""
+    by_name = {person.name.casefold(): person for person in people}
+    wanted = {asset.strip().casefold(): asset for asset in assets}
+    if "all" in wanted:
+        return list(people)
+    for name, asset in wanted.items():
+        if name not in by_name:
+            names = [person.name for person in people]
+            listing = ", ".join(names[:20]) + (", ..." if len(names) > 20 else "")
+            raise InputError(f"There is no asset {asset!r} in {source}.{suggest(asset, names)} It has: {listing}.")
+    return [by_name[name] for name in wanted]
+
+
+def _load_table(path: Path) -> list[Person]:
+    rows = list(read_csv(path, "name"))
+    if not rows:
+        raise InputError(f"{path} lists nobody. Add a row for each person.")
+    entries = [_entry(cells, f"{path}, line {line}") for line, cells in rows]
+    return validate(
+        _Manifest, {"people": entries}, lambda at: f"{path}, line {rows[int(at[1])][0]}" if len(at) > 1 else str(path)
+    ).people
+
+
+def _entry(cells: dict[str, str], where: str) -> dict[str, object]:
+    entry: dict[str, object] = {column: cell for column, cell in cells.items() if column in Person.model_fields}
+    labels = {column: cell for column, cell in cells.items() if column not in entry}
+    is_market = not _MARKET_ONLY_COLUMNS.isdisjoint(labels)
+    columns = ATTRIBUTE_NAMES if is_market else tuple(FIELD_VALUES)
+    for column in labels.keys() - columns:
+        hint = suggest(column, [*columns, *Person.model_fields], 1) or " Remove it."
+        raise InputError(f"{where}: unknown column {column!r}.{hint}")
+    if labels:
+        entry["attributes"] = _from_market_codes(labels, where) if is_market else labels
+    return entry
+
+
+def _from_market_codes(labels: dict[str, str], where: str) -> Attributes:
+    for column in ATTRIBUTE_NAMES:
+        if labels.get(column, "").casefold() not in _MARKET_CODES:
+            found = labels.get(column, "")
+            raise InputError(f"{where}: {column}: Market's columns are coded 1, 2 or unknown, not {found!r}.")
+    try:
+        return Attributes.from_vector([_MARKET_CODES[labels[column].casefold()] for column in ATTRIBUTE_NAMES])
+    except ValueError as error:
+        raise InputError(f"{where}: {error}") from None

@@ -1,0 +1,1 @@
+"""Plans: options and a seed, from which shots are computed on demand."""

@@ -1,0 +1,1 @@
+"""The capture folder, the HDF5 format and previews."""
