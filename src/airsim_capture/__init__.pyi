@@ -37,7 +37,7 @@ from .people.attributes import MEANINGS as MEANINGS
 from .people.attributes import UNKNOWN as UNKNOWN
 from .people.attributes import UPPER_COLORS as UPPER_COLORS
 from .people.attributes import Attributes as Attributes
-from .storage.dataset import Crop as Crop
+from .storage.crops import Crop as Crop
 from .storage.dataset import Dataset as Dataset
 from .storage.dataset import open_dataset as open_dataset
 from .storage.records import BoxSource as BoxSource

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import yaml
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 
 from airsim_capture.foundation.errors import InputError, suggest
 from airsim_capture.foundation.text import read_user_text
@@ -15,6 +15,8 @@ MOST_ERRORS_SHOWN = 8
 
 Location = tuple[str | int, ...]
 Model = TypeVar("Model", bound=BaseModel)
+Number = Annotated[float, BeforeValidator(lambda given: given.replace(",", ".") if isinstance(given, str) else given)]
+"""May be typed with a decimal comma."""
 
 
 def as_keyword(text: str) -> str:
@@ -37,7 +39,7 @@ class Document(BaseModel):
 
 
 def load_yaml(path: Path, model: type[Model]) -> Model:
-    """Keys are matched in any letter case. Scalars reach the model as text, so `name: 007` and `name: no` stay names."""
+    """Keys match in any letter case. Scalars reach the model as text, so `name: 007` and `name: no` stay names."""
     tree = _Tree(path)
     return validate(model, tree.root, lambda location: f"{path}, line {tree.line_of(location)}")
 

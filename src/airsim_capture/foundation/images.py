@@ -5,6 +5,7 @@ from typing import cast
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from airsim_capture.foundation.arrays import Pixels
 from airsim_capture.foundation.errors import InputError
@@ -14,6 +15,15 @@ def encode_png(image: Pixels) -> bytes:
     """`image` is RGB (H, W, 3) or one channel (H, W)."""
     stored = cv2.cvtColor(image, cv2.COLOR_RGB2BGR) if image.ndim == 3 else image
     return cv2.imencode(".png", stored)[1].tobytes()
+
+
+def encode_depth(depth_m: NDArray[np.float32]) -> bytes:
+    """As a float TIFF: 16-bit PNG would have to choose between range and precision."""
+    return cv2.imencode(".tiff", depth_m)[1].tobytes()
+
+
+def decode_depth(encoded: bytes | Pixels, source: object = "The depth map") -> NDArray[np.float32]:
+    return _decode(encoded, cv2.IMREAD_UNCHANGED, source).astype(np.float32, copy=False)
 
 
 def decode_rgb(encoded: bytes | Pixels, source: object = "The image") -> Pixels:

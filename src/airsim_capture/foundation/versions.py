@@ -13,5 +13,5 @@ def package_version() -> str:
 def check_format_version(path: Path, found: int, supported: int) -> None:
     if found > supported:
         raise InputError(
-            f"{path} is in format {found}, and this airsim-capture reads formats up to {supported}. Upgrade the package."
+            f"{path} is in format {found}, and this release reads formats up to {supported}. Upgrade airsim-capture."
         )

@@ -7,6 +7,10 @@ import cv2
 
 from airsim_capture.foundation.arrays import Pixels
 
+WINDOW_MARGIN = 0.1
+WINDOW_MARGIN_PX = 2
+"""What a stored crop has around the projected bounds: a share of each side, and these pixels on top."""
+
 MODEL_MARGIN = 0.05
 """What models and folder exports get around a person's box, as a share of each side."""
 

@@ -1,5 +1,6 @@
 """Manifests: lists of people, typed as YAML or saved from a spreadsheet."""
 
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -29,6 +30,8 @@ class _Manifest(Document):
         for person in people:
             if (first := seen.setdefault(person.name.casefold(), person)) is not person:
                 raise ValueError(f"the names {first.name!r} and {person.name!r} must differ by more than case.")
+        if len({person.uid for person in people}) < len(people):
+            raise ValueError("two people share a generated_uid. Remove it from one.")
         if "all" in seen:
             raise ValueError("nobody can be named 'all', which --asset takes for everyone. Choose another name.")
         return people
@@ -56,17 +59,20 @@ def manifest_text(people: Sequence[Person]) -> str:
 
 
 def select_people(people: Sequence[Person], assets: Sequence[str], source: str) -> list[Person]:
-    """Those named, in any letter case, or everyone for `all`."""
-    by_name = {person.name.casefold(): person for person in people}
-    wanted = {asset.strip().casefold(): asset for asset in assets}
+    return [people[row] for row in select_rows([person.name for person in people], assets, source)]
+
+
+def select_rows(names: Sequence[str], assets: Sequence[str], source: str) -> list[int]:
+    """Where the assets stand among the names, in any letter case. `all` is everyone."""
+    rows = {name.casefold(): row for row, name in enumerate(names)}
+    wanted = {unicodedata.normalize("NFC", asset.strip()).casefold(): asset for asset in assets}
     if "all" in wanted:
-        return list(people)
+        return list(range(len(names)))
     for name, asset in wanted.items():
-        if name not in by_name:
-            names = [person.name for person in people]
+        if name not in rows:
             listing = ", ".join(names[:20]) + (", ..." if len(names) > 20 else "")
             raise InputError(f"There is no asset {asset!r} in {source}.{suggest(asset, names)} It has: {listing}.")
-    return [by_name[name] for name in wanted]
+    return [rows[name] for name in wanted]
 
 
 def _load_table(path: Path) -> list[Person]:

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from pydantic import Field, field_validator
 
-from airsim_capture.foundation.documents import Document
+from airsim_capture.foundation.documents import Document, Number
 from airsim_capture.foundation.seeds import stable_seed
 from airsim_capture.people.attributes import Attributes
 
@@ -19,8 +19,8 @@ class Person(Document):
     """Set for random people; everyone else is identified by name."""
     actor: str | None = Field(default=None, max_length=300)
     """A regular expression for the Unreal actor's ID name."""
-    height_m: float = Field(default=DEFAULT_HEIGHT_M, ge=0.5, le=2.5)
-    facing_offset_deg: float = 90.0
+    height_m: Number = Field(default=DEFAULT_HEIGHT_M, ge=0.5, le=2.5)
+    facing_offset_deg: Number = 90.0
     """Their heading minus their actor's yaw. A plain MetaHuman faces +Y."""
     pivot: Literal["feet", "center"] = "feet"
     attributes: Attributes = Field(default_factory=Attributes.unknown)
@@ -56,11 +56,6 @@ class Person(Document):
         except re.error as error:
             raise ValueError(f"{actor!r} is not a regular expression ({error}). For any text, write .*") from None
         return actor
-
-    @field_validator("height_m", "facing_offset_deg", mode="before")
-    @classmethod
-    def _read_decimal_comma(cls, given: Any) -> Any:
-        return given.replace(",", ".") if isinstance(given, str) else given
 
     @field_validator("pivot", mode="before")
     @classmethod

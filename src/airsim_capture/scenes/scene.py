@@ -61,7 +61,8 @@ class PlacedPerson:
         """(16, 3) points around the person, at their feet and at their crown: bounds for when the shape is unknown."""
         angles = np.linspace(0, 2 * np.pi, 8, endpoint=False)
         ring = np.stack([radius_m * np.cos(angles), radius_m * np.sin(angles), np.zeros(8)], axis=1)
-        return np.concatenate([ring, ring + np.array([0, 0, self.person.height_m])]) + np.array(self.spot.position_m)
+        feet = ring + self.spot.position_m
+        return np.concatenate([feet, feet + np.array([0, 0, self.person.height_m])])
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,94 +2,49 @@
 
 import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, overload
+from typing import Any
 
 import h5py
 import numpy as np
 from numpy.typing import NDArray
 
-from airsim_capture.foundation.arrays import Floats, Pixels
+from airsim_capture.foundation.arrays import Pixels
 from airsim_capture.foundation.errors import InputError
-from airsim_capture.foundation.images import decode_gray, decode_rgb
 from airsim_capture.foundation.versions import check_format_version
-from airsim_capture.geometry.boxes import MODEL_MARGIN, Box
-from airsim_capture.storage.records import CROP_COLUMNS, BoxSource, Flag
+from airsim_capture.storage.crops import BLOCK_ROWS, People, StoredCrops
+from airsim_capture.storage.records import CROP_COLUMNS, RECORD, Records
 
 FORMAT_VERSION = 1
+LAYER_PATHS = {
+    "image": "crops/image",
+    "mask": "crops/mask",
+    "depth": "crops/depth",
+    "parts": "crops/parts",
+    "frames": "frames/image",
+}
 
 
-@dataclass(frozen=True, eq=False)
-class People:
-    names: list[str]
-    uids: list[str]
-    splits: list[str]
-    """Empty where the data set prescribes no split."""
-    attributes: NDArray[np.int8]
-    """(P, 26): 0, 1, or -1 for unknown."""
-
-
-@dataclass(frozen=True, eq=False)
-class Crop:
-    image: Pixels
-    """(H, W, 3) RGB: the whole window, at native size."""
-    mask: Pixels | None
-    """(H, W), 0 off the person; None if the simulator gave no mask."""
-    person: int
-    """A row of `Dataset.people`."""
-    name: str
-    uid: str
-    attributes: NDArray[np.int8]
-    shot: int
-    camera: int
-    place: int
-    azimuth_deg: float
-    elevation_deg: float
-    distance_m: float
-    altitude_m: float
-    planned_azimuth_deg: float
-    planned_elevation_deg: float
-    planned_distance_m: float
-    planned_altitude_m: float
-    window_xyxy: Box
-    box_xyxy: Box
-    box_source: BoxSource
-    flags: Flag
-    visible_fraction: float
-    intrinsics: Floats
-    world_to_camera: Floats
-    target_m: Floats
-
-    @property
-    def pixel_height(self) -> int:
-        return self.box_xyxy.height
-
-    @property
-    def person_image(self) -> Pixels:
-        """What models get: the box with 5% around it."""
-        return _around_box(self.image, self.window_xyxy, self.box_xyxy)
-
-
-class Dataset(Sequence[Crop]):
+class Dataset(StoredCrops):
     """A sequence of crops. It can be pickled, and each process opens the file for itself."""
 
     def __init__(self, path: Path) -> None:
-        self.path = path
+        super().__init__(path)
         self._process = -1
         self._open_file: Any = None
         self._datasets: dict[str, Any] = {}
-        self._columns: dict[str, NDArray[Any]] = {}
         with self._reading():
             root = self._file.attrs
             if "format_version" not in root or "crops" not in self._file:
                 raise InputError(f"{path} is an HDF5 file, but no data set. Make one with `capture export`.")
             check_format_version(path, int(root["format_version"]), FORMAT_VERSION)
-            self.plans: list[dict[str, Any]] = json.loads(root["plans"])
+            self.plans = json.loads(root["plans"])
             self.simulator = str(root["simulator"])
+            self.kept = tuple(layer for layer in ("depth", "frames", "parts") if LAYER_PATHS[layer] in self._file)
+            self._missing = int(root.get("missing_crops", 0))
             self._length = len(self._dataset("crops/image"))
             for name in ("mask", *(CROP_COLUMNS.names or ())):
                 if len(self._dataset(f"crops/{name}")) != self._length:
@@ -98,74 +53,53 @@ class Dataset(Sequence[Crop]):
     def __len__(self) -> int:
         return self._length
 
-    @overload
-    def __getitem__(self, index: int) -> Crop: ...
-    @overload
-    def __getitem__(self, index: slice) -> list[Crop]: ...
-    def __getitem__(self, index: int | slice) -> Crop | list[Crop]:
-        if isinstance(index, slice):
-            return [self[row] for row in range(self._length)[index]]
-        row = range(self._length)[index]
-        facts: dict[str, Any] = {name: self.column(name)[row] for name in CROP_COLUMNS.names or ()}
-        facts |= {name: value.item() for name, value in facts.items() if value.ndim == 0}
-        facts |= {name: Box(*facts[name].tolist()) for name in ("window_xyxy", "box_xyxy")}
-        facts |= {"box_source": BoxSource(facts["box_source"]), "flags": Flag(facts["flags"])}
-        mask = self.encoded("mask", row)
-        return Crop(
-            image=self.image(row),
-            mask=decode_gray(mask, f"{self.path}: mask {row}") if mask.size else None,
-            name=self.people.names[facts["person"]],
-            uid=self.people.uids[facts["person"]],
-            attributes=self.people.attributes[facts["person"]],
-            **facts,
-        )
-
     @cached_property
     def people(self) -> People:
-        names, uids, splits = (self.texts(f"people/{field}") for field in ("name", "uid", "split"))
-        return People(names, uids, splits, self.read("people/attributes"))
+        names, uids, splits = (self._texts(f"people/{field}") for field in ("name", "uid", "split"))
+        return People(names, uids, splits, self._read("people/attributes"))
 
-    def column(self, name: str) -> NDArray[Any]:
-        """All of `crops/<name>`, such as `planned_distance_m`. It is kept, and read-only."""
-        if name not in self._columns:
-            self._columns[name] = self.read(f"crops/{name}")
-            self._columns[name].flags.writeable = False
-        return self._columns[name]
-
-    def image(self, row: int) -> Pixels:
-        return decode_rgb(self.encoded("image", row), f"{self.path}: crop {row}")
-
-    def person_image(self, row: int) -> Pixels:
-        """`self[row].person_image`, without reading the rest."""
-        window, box = (Box(*self.column(name)[row].tolist()) for name in ("window_xyxy", "box_xyxy"))
-        return _around_box(self.image(row), window, box)
+    def count_missing(self) -> int:
+        return self._missing
 
     def encoded(self, layer: str, row: int) -> Pixels:
-        """The stored bytes of `image`, `mask` or a kept layer."""
-        return self.read(f"crops/{layer}", row)
+        stored_row = int(self.column("frame")[row]) if layer == "frames" else row
+        return self._read(LAYER_PATHS[layer], stored_row)
 
-    def has(self, name: str) -> bool:
-        return name in self._file
+    def _read_column(self, name: str) -> NDArray[Any]:
+        return self._read(f"crops/{name}")
 
-    def read(self, name: str, rows: int | slice = slice(None)) -> NDArray[Any]:
+    def _read_block(self, number: int) -> Records:
+        rows = slice(number * BLOCK_ROWS, min((number + 1) * BLOCK_ROWS, self._length))
+        block = np.empty(rows.stop - rows.start, RECORD)
+        with self._reading():
+            for name in CROP_COLUMNS.names or ():
+                block[name] = self._read(f"crops/{name}", rows)
+            if not 0 <= block["person"].min() <= block["person"].max() < len(self.people.uids):
+                raise ValueError("crops/person points past the people")
+            for name, keys in self._keys.items():
+                block[f"{name}_key"] = keys[block[name]] if len(keys) else block[name].astype(bytes)
+        return block
+
+    @cached_property
+    def _keys(self) -> dict[str, NDArray[np.bytes_]]:
+        """Empty in a file from another writer, whose ids then serve as keys."""
+        return {
+            name: self._read(f"{name}s/key").astype(bytes) if f"{name}s/key" in self._file else np.empty(0, bytes)
+            for name in ("camera", "place")
+        }
+
+    def _read(self, name: str, rows: int | slice = slice(None)) -> NDArray[Any]:
         with self._reading():
             return np.asarray(self._dataset(name)[rows])
 
-    def texts(self, name: str) -> list[str]:
+    def _texts(self, name: str) -> list[str]:
         with self._reading():
             return list(self._dataset(name).asstr()[:])
 
     def close(self) -> None:
-        """Lets go of the file, which a later read opens again."""
         if self._process == os.getpid():
             self._open_file.close()
         self._process = -1
-
-    def __enter__(self) -> "Dataset":
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
 
     def __reduce__(self) -> tuple[type["Dataset"], tuple[Path]]:
         return Dataset, (self.path,)
@@ -194,7 +128,7 @@ class Dataset(Sequence[Crop]):
             yield
         except InputError:
             raise
-        except (OSError, KeyError, ValueError, TypeError, RuntimeError, AttributeError) as error:
+        except (OSError, LookupError, ValueError, TypeError, RuntimeError, AttributeError) as error:
             raise InputError(
                 f"{self.path} is cut off, damaged or no HDF5 data set ({error}). Copy or export it again."
             ) from error
@@ -208,7 +142,3 @@ def open_dataset(path: str | os.PathLike[str]) -> Dataset:
     if not file.exists():
         raise InputError(f"{path} does not exist.")
     return Dataset(file)
-
-
-def _around_box(image: Pixels, window: Box, box: Box) -> Pixels:
-    return image[box.grown(MODEL_MARGIN).slices(window)]

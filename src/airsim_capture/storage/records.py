@@ -1,8 +1,17 @@
 """What is known about a crop, and the column that holds each fact."""
 
+from dataclasses import dataclass
 from enum import IntEnum, IntFlag
 
 import numpy as np
+from numpy.typing import NDArray
+
+from airsim_capture.foundation.arrays import Pixels
+from airsim_capture.foundation.seeds import stable_seed
+from airsim_capture.geometry.boxes import Box
+from airsim_capture.geometry.camera import Camera
+from airsim_capture.geometry.poses import measure_view
+from airsim_capture.scenes.shot import Shot
 
 
 class BoxSource(IntEnum):
@@ -37,3 +46,57 @@ CROP_COLUMNS = np.dtype(
     ]
 )
 """The fixed-size datasets under `crops/`."""
+
+KEY_BYTES = 64
+
+RECORD = np.dtype([*CROP_COLUMNS.descr, ("camera_key", f"S{KEY_BYTES}"), ("place_key", f"S{KEY_BYTES}")])
+"""A crop's columns, with the keys by which camera and place ids are matched between files."""
+
+Records = NDArray[np.void]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class TakenCrop:
+    """What the controller yields for a shot."""
+
+    shot: Shot
+    camera: Camera
+    """As measured."""
+    window: Box
+    box: Box
+    box_source: BoxSource
+    flags: Flag
+    visible_fraction: float
+    """NaN where the simulator cannot tell."""
+    image: Pixels
+    mask: Pixels | None
+    parts: Pixels | None = None
+    depth_m: NDArray[np.float32] | None = None
+    frame: Pixels | None = None
+
+    def record(self, person_row: int) -> tuple[object, ...]:
+        """The fields of `RECORD`, in order. Camera and place ids are given out later, by key."""
+        shot, subject, pose = self.shot, self.shot.subject, self.camera.pose
+        return (
+            *(person_row, -1, -1, shot_id(subject.person.uid, shot.key)),
+            *measure_view(pose, subject.middle_m, subject.spot.heading_deg, subject.person.height_m),
+            *shot.view,
+            *(self.window, self.box, self.box_source, self.flags, self.visible_fraction),
+            *(self.camera.lens.intrinsics, pose.world_to_camera, subject.middle_m),
+            *(_fitted(shot.camera_key), _fitted(subject.spot.place)),
+        )
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class FailedShot:
+    shot: Shot
+    reason: str
+
+
+def shot_id(uid: str, key: str) -> int:
+    return stable_seed("shot", uid, key)
+
+
+def _fitted(key: str) -> bytes:
+    encoded = key.encode()
+    return encoded if len(encoded) <= KEY_BYTES else f"{key[:8]}~{stable_seed(key):016x}".encode()

@@ -1,0 +1,23 @@
+"""The `capture` command."""
+
+from airsim_capture.cli import orbit, stored
+from airsim_capture.foundation.commands import new_app, run_app
+
+app = new_app(
+    """Orbit a camera around people, and keep labelled crops of them.
+
+    \b
+    Example:
+      capture orbit --asset all --out orbit
+      capture export orbit --out orbit.h5
+    """
+)
+app.command()(orbit.orbit)
+app.command()(stored.export)
+app.command()(stored.verify)
+app.command()(stored.preview)
+app.command()(stored.relabel)
+
+
+def main() -> None:
+    run_app(app)

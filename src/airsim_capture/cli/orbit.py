@@ -1,0 +1,112 @@
+"""`capture orbit`."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from airsim_capture.foundation.commands import JsonFlag, show_result
+from airsim_capture.foundation.errors import InputError, SimulatorError
+from airsim_capture.foundation.progress import progress_bar
+
+if TYPE_CHECKING:
+    from airsim_capture.control.capture import Captured
+    from airsim_capture.planning.estimate import Estimate
+
+
+def orbit(
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="The capture folder: new, or one to resume or add to.")
+    ] = None,
+    asset: Annotated[list[str] | None, Option(metavar="NAME|all", help="Whom to capture; may be repeated.")] = None,
+    manifest: Annotated[
+        Path | None, Option(metavar="FILE", help="People, as YAML or CSV. [default: a cast of ten]")
+    ] = None,
+    random: Annotated[int | None, Option(metavar="N", help="Capture N generated people instead.")] = None,
+    seed: Annotated[int, Option(min=0, metavar="S", help="Settles random people and random views.")] = 0,
+    boost_rare: Annotated[
+        float, Option(min=0, max=1, help="Random people's attributes: 0 as frequent as in Market-1501, 1 all alike.")
+    ] = 0.0,
+    sim: Annotated[str | None, Option(metavar="URL", help="The simulator. [default: embedded]")] = None,
+    angles: Annotated[int | None, Option(metavar="N", help="Evenly spaced azimuths. [default: 12]")] = None,
+    azimuths: Annotated[str | None, Option(metavar="LIST", help="Degrees clockwise from the front.")] = None,
+    distances: Annotated[str | None, Option(metavar="LIST", help="Metres to the person. [default: 6:36:1]")] = None,
+    elevations: Annotated[str | None, Option(metavar="LIST", help="Degrees above the person. [default: 30]")] = None,
+    altitudes: Annotated[str | None, Option(metavar="LIST", help="Metres above their feet.")] = None,
+    views: Annotated[int | None, Option(metavar="K", help="K random views of each person, instead of a grid.")] = None,
+    preset: Annotated[str | None, Option(metavar="NAME|FILE", help="For --views: aerial (default) or street.")] = None,
+    resolution: Annotated[str | None, Option(metavar="WxH", help="Of the whole frame. [default: 1920x1080]")] = None,
+    hfov: Annotated[float | None, Option(metavar="DEG", help="Horizontal field of view. [default: 90]")] = None,
+    dfov: Annotated[float | None, Option(metavar="DEG", help="Diagonal field of view, as on data sheets.")] = None,
+    keep: Annotated[str, Option(metavar="LIST", help="Also keep any of: frames, depth, parts.")] = "",
+    control: Annotated[bool, Option("--control", help="Draw nobody: data that must score at chance.")] = False,
+    threads: Annotated[int | None, Option(min=1, max=256, help="[default: all cores]")] = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only count the views, pixel heights and disk space.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Capture labelled crops of people from many views. Run it again to resume.
+
+    A LIST holds numbers and FIRST:LAST:STEP ranges, such as 6:36:3,48,72. Any two of distance, elevation and
+    altitude define the grid.
+
+    \b
+    Examples:
+      capture orbit --asset all --out orbit
+      capture orbit --random 200 --angles 4 --distances 6:36:3,48,72,108,144 --out far
+      capture orbit --random 500 --views 12 --preset aerial --out training
+    """
+    from airsim_capture.cli.plan_options import choose_people, choose_plan
+    from airsim_capture.planning.options import parse_lens
+
+    people = choose_people(asset or [], manifest, random, seed, boost_rare, sim)
+    shared = {"lens": parse_lens(resolution, hfov, dfov), "seed": seed, "boost_rare": boost_rare, "control": control}
+    grid = {"azimuths": azimuths, "distances": distances, "elevations": elevations, "altitudes": altitudes}
+    plan = choose_plan(shared, keep, angles, grid, views, preset)
+    plan.check(people)
+    if dry_run:
+        from airsim_capture.planning.estimate import estimate
+
+        expected = estimate(plan, people)
+        show_result(_describe_estimate(expected), asdict(expected), as_json)
+        return
+    if out is None:
+        raise InputError("Name a folder with --out DIR, or pass --dry-run.")
+
+    from airsim_capture.control.capture import capture_into
+    from airsim_capture.simulators.connect import EMBEDDED, connect
+    from airsim_capture.storage.folder_writer import FAILURES_NAME, hold_folder
+
+    with hold_folder(out) as writer, connect(sim or EMBEDDED) as simulator:
+        result = capture_into(writer, simulator, plan, people, threads, progress_bar)
+    show_result(_describe_capture(result, out), {"out": out, **asdict(result)}, as_json)
+    if result.failed:
+        raise SimulatorError(
+            f"{result.failed:,} views failed, and are listed in {out / FAILURES_NAME}. The last: {result.last_failure} "
+            "Run the same command again to retry them."
+        )
+
+
+def _describe_estimate(expected: "Estimate") -> str:
+    heights = ", ".join(f"{pixels} px at {distance:g} m" for distance, pixels in expected.pixel_heights.items())
+    return (
+        f"{expected.views:,} views of {_people(expected.people)}.{_describe_skipped(expected.skipped)}\n"
+        f"Pixel heights: about {heights}.\nDisk: about {expected.disk_bytes / 1e6:,.1f} MB."
+    )
+
+
+def _describe_capture(result: "Captured", out: Path) -> str:
+    text = f"Captured {result.captured:,} crops of {_people(result.people)} into {out}."
+    if result.captured != result.crops:
+        text += f" It now holds {result.crops:,}."
+    if result.flagged:
+        text += f" Flagged: {', '.join(f'{count:,} {flag}' for flag, count in result.flagged.items())}."
+    return text + _describe_skipped(result.skipped)
+
+
+def _describe_skipped(count: int) -> str:
+    return f" Skipped {count:,} views whose altitude cannot be reached." if count else ""
+
+
+def _people(count: int) -> str:
+    return "1 person" if count == 1 else f"{count:,} people"

@@ -1,0 +1,83 @@
+"""From a shot to its crop: the window, the person's box and the flags."""
+
+import math
+from collections.abc import Collection
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from airsim_capture.foundation.arrays import Floats, Pixels
+from airsim_capture.foundation.errors import ViewError
+from airsim_capture.geometry.boxes import WINDOW_MARGIN, WINDOW_MARGIN_PX, Box
+from airsim_capture.geometry.camera import Camera
+from airsim_capture.planning.plan import Kept
+from airsim_capture.scenes.shot import Shot
+from airsim_capture.simulators.protocol import Simulator
+from airsim_capture.storage.records import BoxSource, Flag, TakenCrop
+
+CONTROL_RADIUS_M = 0.35
+HIDDEN_BELOW = 0.6
+# Of the window's mean, so that black or white clothes alone flag nobody.
+DARK_BELOW = 20
+BLOWN_OUT_ABOVE = 235
+
+
+def take_crop(simulator: Simulator, shot: Shot, keep: Collection[Kept] = ()) -> TakenCrop:
+    is_control = not shot.scene.people
+    bounds_m = shot.subject.cylinder(CONTROL_RADIUS_M) if is_control else simulator.bounds(shot.subject)
+    projected, window = _project(shot.camera, bounds_m)
+    asked = shot.camera.lens.frame if "frames" in keep else window
+    drawn = simulator.render(shot.scene, shot.camera, asked, frozenset(layer for layer in keep if layer != "frames"))
+    if drawn.camera is not shot.camera:
+        projected, window = _project(drawn.camera, bounds_m)
+        window = window.clipped(drawn.window)
+    rows_and_columns = window.slices(drawn.window)
+
+    def cut(layer: NDArray[Any] | None) -> Any:
+        return None if layer is None else np.ascontiguousarray(layer[rows_and_columns])
+
+    image = cut(drawn.image)
+    mask = None if is_control or drawn.instances is None else (cut(drawn.instances) == 1).view(np.uint8) * np.uint8(255)
+    box, source = projected.clipped(window), BoxSource.PROJECTION
+    visible = drawn.visible_fractions[0] if drawn.visible_fractions else math.nan
+    if mask is not None:
+        if (tight := Box.of_mask(mask)).area:
+            box, source = tight.shifted(window.left, window.top), BoxSource.MASK
+        else:
+            visible = 0.0
+    flags = _exposure_flags(image) | _sight_flags(box, drawn.camera.lens.frame, visible)
+    frame = drawn.image if "frames" in keep else None
+    return TakenCrop(
+        shot,
+        drawn.camera,
+        window,
+        box,
+        source,
+        flags,
+        visible,
+        image,
+        mask,
+        cut(drawn.parts),
+        cut(drawn.depth_m),
+        frame,
+    )
+
+
+def _project(camera: Camera, bounds_m: Floats) -> tuple[Box, Box]:
+    """The box of the bounds, and the window around it."""
+    projected = camera.box_around(bounds_m)
+    if not projected.clipped(camera.lens.frame).area:
+        raise ViewError("The person is outside the frame.")
+    return projected, projected.grown(WINDOW_MARGIN, WINDOW_MARGIN_PX).clipped(camera.lens.frame)
+
+
+def _sight_flags(box: Box, frame: Box, visible_fraction: float) -> Flag:
+    at_edge = box.left == 0 or box.top == 0 or box.right == frame.right or box.bottom == frame.bottom
+    return Flag(Flag.TRUNCATED * at_edge + Flag.HIDDEN * (visible_fraction < HIDDEN_BELOW))
+
+
+def _exposure_flags(image: Pixels) -> Flag:
+    brightness = sum(cv2.mean(image)) / 3
+    return Flag(Flag.DARK * (brightness < DARK_BELOW) + Flag.BLOWN_OUT * (brightness > BLOWN_OUT_ABOVE))

@@ -1,0 +1,16 @@
+"""Turns users' text into file names that every system accepts."""
+
+import re
+
+from airsim_capture.foundation.seeds import stable_seed
+
+LONGEST_STEM = 32
+_RESERVED_ON_WINDOWS = re.compile(r"con|prn|aux|nul|(com|lpt)\w", re.IGNORECASE)
+
+
+def file_stem(text: str) -> str:
+    """`text` itself if it is plain; otherwise a plain likeness, with a digest that keeps different texts apart."""
+    plain = re.sub(r"^-|[^\w-]", "_", text)[:LONGEST_STEM]
+    if plain == text and not _RESERVED_ON_WINDOWS.fullmatch(plain):
+        return plain
+    return f"{plain}~{stable_seed(text) % 16**8:08x}"

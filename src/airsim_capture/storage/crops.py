@@ -1,0 +1,163 @@
+"""Stored crops, as both a capture folder and an HDF5 file offer them."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, Self, overload
+
+import numpy as np
+from numpy.typing import NDArray
+
+from airsim_capture.foundation.arrays import Floats, Pixels
+from airsim_capture.foundation.images import decode_depth, decode_gray, decode_rgb
+from airsim_capture.geometry.boxes import MODEL_MARGIN, Box
+from airsim_capture.storage.records import CROP_COLUMNS, BoxSource, Flag, Records
+
+BLOCK_ROWS = 512
+MOST_BLOCKS_KEPT = 128
+
+
+@dataclass(frozen=True, eq=False)
+class People:
+    names: list[str]
+    uids: list[str]
+    splits: list[str]
+    """Empty where the data set prescribes no split."""
+    attributes: NDArray[np.int8]
+    """(P, 26): 0, 1, or -1 for unknown."""
+
+
+@dataclass(frozen=True, eq=False)
+class Crop:
+    image: Pixels
+    """(H, W, 3) RGB: the whole window, at native size."""
+    mask: Pixels | None
+    """(H, W), 0 off the person; None if the simulator gave no mask."""
+    person: int
+    """A row of `Dataset.people`."""
+    name: str
+    uid: str
+    attributes: NDArray[np.int8]
+    shot: int
+    camera: int
+    place: int
+    azimuth_deg: float
+    elevation_deg: float
+    distance_m: float
+    altitude_m: float
+    planned_azimuth_deg: float
+    planned_elevation_deg: float
+    planned_distance_m: float
+    planned_altitude_m: float
+    window_xyxy: Box
+    box_xyxy: Box
+    box_source: BoxSource
+    flags: Flag
+    visible_fraction: float
+    intrinsics: Floats
+    world_to_camera: Floats
+    target_m: Floats
+
+    @property
+    def pixel_height(self) -> int:
+        return self.box_xyxy.height
+
+    @property
+    def person_image(self) -> Pixels:
+        """What models get: the box with 5% around it."""
+        return _around_box(self.image, self.window_xyxy, self.box_xyxy)
+
+
+class StoredCrops(Sequence[Crop]):
+    simulator: str
+    plans: list[dict[str, Any]]
+    kept: tuple[str, ...]
+    """The layers besides `image` and `mask`."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._columns: dict[str, NDArray[Any]] = {}
+        self._block = lru_cache(MOST_BLOCKS_KEPT)(self._read_block)
+
+    @property
+    @abstractmethod
+    def people(self) -> People: ...
+
+    @abstractmethod
+    def count_missing(self) -> int:
+        """How many planned views were never captured."""
+
+    @abstractmethod
+    def encoded(self, layer: str, row: int) -> Pixels:
+        """The stored bytes of `image`, `mask` or a kept layer; empty if this crop has none."""
+
+    @abstractmethod
+    def _read_block(self, number: int) -> Records:
+        """The `BLOCK_ROWS` rows from `number * BLOCK_ROWS` on, with at least the fields of `RECORD`."""
+
+    def _read_column(self, name: str) -> NDArray[Any]:
+        return np.concatenate([block[name].copy() for block in self.blocks()] or [np.empty(0, CROP_COLUMNS)[name]])
+
+    def close(self) -> None:
+        """Lets go of open files, which a later read opens again."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @overload
+    def __getitem__(self, index: int) -> Crop: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Crop]: ...
+    def __getitem__(self, index: int | slice) -> Crop | list[Crop]:
+        if isinstance(index, slice):
+            return [self[row] for row in range(len(self))[index]]
+        row = range(len(self))[index]
+        facts = dict(zip(CROP_COLUMNS.names or (), self.record(row).copy().item(), strict=False))
+        facts |= {name: Box(*facts[name].tolist()) for name in ("window_xyxy", "box_xyxy")}
+        facts |= {"box_source": BoxSource(facts["box_source"]), "flags": Flag(facts["flags"])}
+        person = facts["person"]
+        return Crop(
+            image=self.image(row),
+            mask=self.layer("mask", row),
+            name=self.people.names[person],
+            uid=self.people.uids[person],
+            attributes=self.people.attributes[person].copy(),
+            **facts,
+        )
+
+    def record(self, row: int) -> Any:
+        return self._block(row // BLOCK_ROWS)[row % BLOCK_ROWS]
+
+    def blocks(self) -> Iterator[Records]:
+        return map(self._read_block, range(-(-len(self) // BLOCK_ROWS)))
+
+    def column(self, name: str) -> NDArray[Any]:
+        """One fact, such as `planned_distance_m`, for all crops. It is kept, and read-only."""
+        if name not in self._columns:
+            self._columns[name] = self._read_column(name)
+            self._columns[name].flags.writeable = False
+        return self._columns[name]
+
+    def image(self, row: int) -> Pixels:
+        return decode_rgb(self.encoded("image", row), f"{self.path}: crop {row}")
+
+    def person_image(self, row: int) -> Pixels:
+        """`self[row].person_image`, without reading the rest."""
+        window, box = (Box(*self.column(name)[row].tolist()) for name in ("window_xyxy", "box_xyxy"))
+        return _around_box(self.image(row), window, box)
+
+    def layer(self, name: str, row: int) -> NDArray[Any] | None:
+        """`mask`, `parts`, `depth` (metres) or `frames` (RGB) of one crop; None if it was not kept."""
+        if name not in ("mask", *self.kept) or not (encoded := self.encoded(name, row)).size:
+            return None
+        decode = decode_depth if name == "depth" else decode_rgb if name == "frames" else decode_gray
+        return decode(encoded, f"{self.path}: {name} {row}")
+
+
+def _around_box(image: Pixels, window: Box, box: Box) -> Pixels:
+    return image[box.grown(MODEL_MARGIN).slices(window)]

@@ -1,0 +1,96 @@
+"""Reads a capture folder."""
+
+import zlib
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from airsim_capture.foundation.arrays import Pixels
+from airsim_capture.foundation.errors import InputError
+from airsim_capture.foundation.names import file_stem
+from airsim_capture.people.attributes import ATTRIBUTE_NAMES
+from airsim_capture.storage.crops import People, StoredCrops
+from airsim_capture.storage.header import Header
+from airsim_capture.storage.journal import LAYERS, Journal
+from airsim_capture.storage.records import Records, shot_id
+
+JOURNAL_NAME = "journal.bin"
+LAYER_FOLDERS = {"image": "images", "mask": "masks", "depth": "depth", "parts": "parts", "frames": "frames"}
+
+
+def crop_file(layer: str, stem: str, view_key: str) -> str:
+    """Within the folder, such as `images/ada/ada_az030_d006_alt003.84_el030.png`."""
+    return f"{LAYER_FOLDERS[layer]}/{stem}/{stem}_{view_key}.{'tiff' if layer == 'depth' else 'png'}"
+
+
+class CaptureFolder(StoredCrops):
+    """The crops that were finished when it was opened. Their camera and place have keys, but no ids yet."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        # The journal first: a writer may be at work, and it names people in the header before it journals them.
+        self.journal = Journal(path / JOURNAL_NAME)
+        self.header = Header.load(path)
+        self.simulator = self.header.simulator
+        self.plans = [assignment.plan.model_dump(mode="json") for assignment in self.header.assignments]
+        self.kept = tuple(self.plans[0]["keep"]) if self.plans else ()
+        self._stems = [file_stem(person.name) for person in self.header.people]
+
+    def __len__(self) -> int:
+        return len(self.journal)
+
+    @cached_property
+    def people(self) -> People:
+        people = self.header.people
+        attributes = np.array([self.header.labels_of(person).vector() for person in people], np.int8)
+        names, uids = [person.name for person in people], [person.uid for person in people]
+        return People(names, uids, [""] * len(people), attributes.reshape(-1, len(ATTRIBUTE_NAMES)))
+
+    def count_missing(self) -> int:
+        people = self.header.people
+        planned = (
+            shot_id(people[row].uid, view.key)
+            for assignment in self.header.assignments
+            for row in assignment.people
+            for view in assignment.plan.views(people[row])
+        )
+        return len(np.setdiff1d(np.fromiter(planned, np.int64), self.column("shot")))
+
+    def encoded(self, layer: str, row: int) -> Pixels:
+        entry, slot = self.record(row), LAYERS.index(layer)
+        if not entry["file_sizes"][slot]:
+            return np.empty(0, np.uint8)
+        path = self.path / self.file_of(layer, entry["person"], entry["view_key"])
+        try:
+            content = path.read_bytes()
+        except FileNotFoundError:
+            raise InputError(f"{path} is missing. Run the same `capture orbit` again to retake it.") from None
+        if zlib.crc32(content) != entry["file_checksums"][slot]:
+            raise InputError(f"{path} is damaged. Delete it, and run the same `capture orbit` again to retake it.")
+        return np.frombuffer(content, np.uint8)
+
+    def file_of(self, layer: str, person_row: int, view_key: bytes) -> str:
+        # A key from someone else's folder must not lead out of it.
+        if b"/" in view_key or b"\\" in view_key or not 0 <= person_row < len(self._stems):
+            raise InputError(f"{self.path / JOURNAL_NAME} does not belong to this folder's people and views.")
+        return crop_file(layer, self._stems[person_row], view_key.decode())
+
+    def files_in_place(self) -> NDArray[np.bool_]:
+        """For each crop, whether all its files have their journalled size. A power cut can leave them short."""
+        return np.fromiter((self._has_files(entry) for block in self.blocks() for entry in block), bool)
+
+    def _has_files(self, entry: Any) -> bool:
+        try:
+            return all(
+                (self.path / self.file_of(layer, entry["person"], entry["view_key"])).stat().st_size == size
+                for layer, size in zip(LAYERS, entry["file_sizes"].tolist(), strict=True)
+                if size
+            )
+        except FileNotFoundError:
+            return False
+
+    def _read_block(self, number: int) -> Records:
+        return self.journal.block(number)

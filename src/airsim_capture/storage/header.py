@@ -1,0 +1,112 @@
+"""A capture folder's `capture.json`: its simulator, plans and people, and the rules for adding to them."""
+
+import json
+from collections.abc import Container, Sequence
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field
+
+from airsim_capture.foundation.atomic import write_atomically
+from airsim_capture.foundation.documents import Document, validate
+from airsim_capture.foundation.errors import InputError
+from airsim_capture.foundation.versions import check_format_version
+from airsim_capture.people.attributes import Attributes
+from airsim_capture.people.person import Person
+from airsim_capture.planning.grid import GridPlan
+from airsim_capture.planning.random_views import RandomViewsPlan
+
+FORMAT_VERSION = 1
+HEADER_NAME = "capture.json"
+
+AnyPlan = GridPlan | RandomViewsPlan
+
+_SETTING_NAMES = {
+    "kind": "kind of plan",
+    "lens": "camera (--resolution, --hfov, --dfov)",
+    "seed": "--seed",
+    "boost_rare": "--boost-rare",
+    "keep": "--keep",
+    "control": "--control",
+    "preset": "--preset",
+}
+
+
+class Assignment(Document):
+    plan: Annotated[AnyPlan, Field(discriminator="kind")]
+    people: list[int]
+    """Rows of `Header.people`."""
+
+
+class Header(Document):
+    format_version: int = FORMAT_VERSION
+    simulator: str
+    assignments: list[Assignment] = Field(default_factory=list)
+    people: list[Person] = Field(default_factory=list)
+    """As they were drawn. The embedded simulator dresses people by these attributes, so they never change."""
+    labels: dict[str, Attributes] = Field(default_factory=dict)
+    """By uid, where `capture relabel` changed them."""
+
+    @classmethod
+    def load(cls, folder: Path) -> "Header":
+        path = folder / HEADER_NAME
+        if not path.is_file():
+            raise InputError(f"{folder} is no capture folder: it has no {HEADER_NAME}. `capture orbit` makes one.")
+        try:
+            fields = json.loads(path.read_bytes())
+            found = int(fields["format_version"])
+        except (ValueError, KeyError, TypeError, RecursionError) as error:
+            raise InputError(f"{path} is damaged ({error}). Restore it from a copy, or capture anew.") from None
+        check_format_version(path, found, FORMAT_VERSION)
+        return validate(cls, fields, lambda location: f"{path} is damaged")
+
+    def save(self, folder: Path) -> None:
+        write_atomically(folder / HEADER_NAME, self.model_dump_json())
+
+    def labels_of(self, person: Person) -> Attributes:
+        return self.labels.get(person.uid, person.attributes)
+
+    def extended(self, simulator: str, plan: AnyPlan, people: Sequence[Person], captured: Container[int]) -> "Header":
+        """With the plan and its people added. `captured` holds the rows of those who have crops, and cannot change."""
+        self._refuse_changed_settings(simulator, plan)
+        everyone, labels = list(self.people), dict(self.labels)
+        rows = {person.name.casefold(): row for row, person in enumerate(everyone)}
+        for person in people:
+            row = rows.setdefault(person.name.casefold(), len(everyone))
+            if row in captured:
+                self._refuse_changed_person(everyone[row], person)
+                everyone[row] = everyone[row].model_copy(update={"actor": person.actor})
+            else:
+                everyone[row : row + 1] = [person]
+                labels.pop(person.uid, None)
+        assigned = {rows[person.name.casefold()] for person in people}
+        assigned.update(row for earlier in self.assignments if earlier.plan == plan for row in earlier.people)
+        others = [earlier for earlier in self.assignments if earlier.plan != plan]
+        assignments = [*others, Assignment(plan=plan, people=sorted(assigned))]
+        return Header(simulator=simulator, assignments=assignments, people=everyone, labels=labels)
+
+    def _refuse_changed_settings(self, simulator: str, plan: AnyPlan) -> None:
+        given = {"simulator": simulator, "kind": plan.kind, **plan.model_dump(mode="json", exclude=set(plan.EXTENT))}
+        for earlier in self.assignments[:1]:
+            stored = {"simulator": self.simulator, **earlier.plan.model_dump(mode="json")}
+            for name, value in given.items():
+                if stored[name] != value:
+                    raise InputError(
+                        f"The folder was captured with another {_SETTING_NAMES.get(name, name)}: "
+                        f"{json.dumps(stored[name])}, not {json.dumps(value)}. Use the same, or another --out."
+                    )
+
+    def _refuse_changed_person(self, stored: Person, given: Person) -> None:
+        for field in ("name", "uid", "height_m", "facing_offset_deg", "pivot"):
+            if getattr(stored, field) != getattr(given, field):
+                raise InputError(
+                    f"The folder holds {stored.name} with {field} {getattr(stored, field)!r}, "
+                    f"not {getattr(given, field)!r}. Use the same, or another --out."
+                )
+        for (field, old), (_, new) in zip(self.labels_of(stored), given.attributes, strict=True):
+            if old != new:
+                old, new = ("unknown" if value is None else str(value).lower() for value in (old, new))
+                raise InputError(
+                    f"The folder holds {stored.name} with the label {field}: {old}, not {new}. Use the same manifest "
+                    "or another --out; or, if the old label was wrong, run `capture relabel` first."
+                )

@@ -1,0 +1,65 @@
+"""A capture's journal: one fixed-size entry for each crop, appended after its files are written."""
+
+import zlib
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from airsim_capture.foundation.atomic import atomic_path
+from airsim_capture.storage.crops import BLOCK_ROWS
+from airsim_capture.storage.records import KEY_BYTES, RECORD, Records
+
+LAYERS = ("image", "mask", "depth", "parts", "frames")
+
+ENTRY = np.dtype(
+    [
+        *RECORD.descr,
+        ("view_key", f"S{KEY_BYTES}"),
+        ("file_sizes", "<u4", (len(LAYERS),)),
+        ("file_checksums", "<u4", (len(LAYERS),)),
+        ("checksum", "<u4"),
+    ]
+)
+_CHECKED_BYTES = ENTRY.itemsize - 4
+
+
+def pack_entry(record: tuple[object, ...], view_key: str, files: Mapping[str, bytes]) -> bytes:
+    contents = [files.get(layer, b"") for layer in LAYERS]
+    fields = (*record, view_key.encode(), list(map(len, contents)), list(map(zlib.crc32, contents)), 0)
+    checked = np.array(fields, ENTRY).tobytes()[:_CHECKED_BYTES]
+    return checked + zlib.crc32(checked).to_bytes(4, "little")
+
+
+class Journal:
+    """The whole entries of a journal file. One that a crash tore or a disk damaged counts as never written."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._positions = np.flatnonzero(np.fromiter(self._check_entries(), bool))
+
+    def __len__(self) -> int:
+        return len(self._positions)
+
+    def block(self, number: int) -> Records:
+        positions = self._positions[number * BLOCK_ROWS : (number + 1) * BLOCK_ROWS]
+        first, last = int(positions[0]), int(positions[-1])
+        return np.fromfile(self._path, ENTRY, last - first + 1, offset=first * ENTRY.itemsize)[positions - first]
+
+    def keep_only(self, wanted: NDArray[np.bool_]) -> None:
+        """Leaves the file ready to be appended to: with the wanted entries, and no torn one."""
+        if self._path.exists() and self._path.stat().st_size != wanted.sum() * ENTRY.itemsize:
+            blocks = range(-(-len(self) // BLOCK_ROWS))
+            self._replace(self.block(n)[wanted[n * BLOCK_ROWS : (n + 1) * BLOCK_ROWS]] for n in blocks)
+            self._positions = np.arange(wanted.sum())
+
+    def _replace(self, blocks: Iterable[Records]) -> None:
+        with atomic_path(self._path) as draft, draft.open("wb") as file:
+            file.writelines(block.tobytes() for block in blocks)
+
+    def _check_entries(self) -> Iterator[bool]:
+        if self._path.exists():
+            with self._path.open("rb") as file:
+                while len(entry := file.read(ENTRY.itemsize)) == ENTRY.itemsize:
+                    yield zlib.crc32(entry[:_CHECKED_BYTES]) == int.from_bytes(entry[_CHECKED_BYTES:], "little")

@@ -1,0 +1,62 @@
+"""Applies a manifest's attributes to crops that are already stored."""
+
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import h5py
+
+from airsim_capture.foundation.atomic import atomic_path
+from airsim_capture.foundation.errors import InputError, suggest
+from airsim_capture.foundation.locks import sole_writer
+from airsim_capture.people.attributes import Attributes
+from airsim_capture.people.person import Person
+from airsim_capture.storage.crop_table import TABLE_NAME, write_crop_table
+from airsim_capture.storage.folder import CaptureFolder
+from airsim_capture.storage.header import Header
+from airsim_capture.storage.sources import open_crops
+
+
+@dataclass(frozen=True)
+class Relabelled:
+    changed: list[str]
+    unlisted: list[str]
+    """Stored people to whom the manifest gives no attributes. They keep their labels."""
+
+
+def relabel(path: Path, manifest: Sequence[Person]) -> Relabelled:
+    """People are matched by name, in any letter case."""
+    with open_crops(path) as crops:
+        people = crops.people
+    unknown = Attributes.unknown()
+    listed = {person.name.casefold(): person.attributes for person in manifest if person.attributes != unknown}
+    found = {row: listed[name.casefold()] for row, name in enumerate(people.names) if name.casefold() in listed}
+    if not found:
+        hint = suggest(people.names[0], [person.name for person in manifest if person.name != people.names[0]])
+        raise InputError(f"The manifest gives attributes to nobody in {path}, such as {people.names[0]!r}.{hint}")
+    changed = {row: labels for row, labels in found.items() if labels.vector() != tuple(people.attributes[row])}
+    if changed and path.is_dir():
+        _relabel_folder(path, {people.uids[row]: labels for row, labels in changed.items()})
+    elif changed:
+        _relabel_file(path, changed)
+    unlisted = [name for row, name in enumerate(people.names) if row not in found]
+    return Relabelled([people.names[row] for row in changed], unlisted)
+
+
+def _relabel_folder(path: Path, labels_by_uid: dict[str, Attributes]) -> None:
+    with sole_writer(path):
+        header = Header.load(path)
+        (path / TABLE_NAME).unlink(missing_ok=True)
+        header.model_copy(update={"labels": header.labels | labels_by_uid}).save(path)
+        write_crop_table(CaptureFolder(path))
+
+
+def _relabel_file(path: Path, labels_by_row: dict[int, Attributes]) -> None:
+    # HDF5 cannot be changed in place without a moment at which a kill would break it.
+    with atomic_path(path) as draft:
+        shutil.copyfile(path, draft)
+        with h5py.File(draft, "r+") as file:
+            attributes = file["people/attributes"][:]
+            attributes[list(labels_by_row)] = [labels.vector() for labels in labels_by_row.values()]
+            file["people/attributes"][:] = attributes
