@@ -42,7 +42,7 @@ def load(folder, name, text, encoding="utf-8"):
         ("a.csv", CSV),
         ("a.CSV", "sep=;\r\n" + CSV.replace(",", ";").replace("1.68", "1,68").replace("false", "FALSE")),
         ("a.txt", "My cast, final\n\n" + CSV.replace(",", " \t").replace("upper_color", "Upper Color") + "\t\t\n"),
-        ("a.csv", MARKET_CSV),
+        ("a.csv", MARKET_CSV.replace("height_m,", "height_m,age,notes,").replace("1.68,", "1.68,2,tall,")),
     ],
     ids=["yaml", "typed-yaml", "csv", "european", "titled", "market"],
 )
@@ -68,6 +68,7 @@ def test_every_way_of_saving_gives_the_same_person(tmp_path, name, text, encodin
         ("a.csv", CSV.replace("gray", "pink"), "line 2: upper_color: 'pink' is not one of"),
         ("a.csv", CSV.replace("1.68", "1,68"), "line 2: a value stands under no column name"),
         ("a.csv", CSV.replace("sleeves", "sleves"), "unknown column 'sleves'. Did you mean 'sleeves'"),
+        ("a.csv", CSV + "Exported on Monday", "line 3: gender: '' is not one of"),
         ("a.csv", CSV.replace("name", "who"), "no header row with a 'name' column"),
         ("a.csv", MARKET_CSV.replace(",1,", ",0,"), "coded 1, 2 or unknown, not '0'"),
         ("a.csv", MARKET_CSV[:-2] + "2", "lower_color is both black and brown"),

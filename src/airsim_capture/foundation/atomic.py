@@ -1,5 +1,6 @@
 """Writes that leave either the old file or the whole new one."""
 
+import glob
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -34,6 +35,14 @@ def atomic_path(path: Path) -> Iterator[Path]:
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
+
+
+def discard_drafts(path: Path) -> None:
+    """Removes what killed writers of `path` left behind."""
+    with writing_to(path):
+        for draft in path.parent.glob(f".{glob.escape(path.stem)}.*.draft{glob.escape(path.suffix)}"):
+            if draft.name.removeprefix(f".{path.stem}.").partition(".draft")[0].isdigit():
+                draft.unlink(missing_ok=True)
 
 
 def write_atomically(path: Path, content: bytes | str) -> None:

@@ -1,5 +1,6 @@
 """What `capture` and `reid` share as commands: how they start, answer and fail."""
 
+import io
 import json
 import sys
 from collections.abc import Mapping
@@ -26,6 +27,9 @@ def new_app(description: str) -> typer.Typer:
 
 
 def run_app(app: typer.Typer) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A name that the console cannot show must not fail a finished job.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except ToolkitError as error:

@@ -24,8 +24,8 @@ class ViewError(SimulatorError):
     """One view failed. The capture records that, goes on, and tries the view again on resume."""
 
 
-def suggest(word: str, choices: Iterable[str], most: int = 3) -> str:
+def suggest(word: str, choices: Iterable[str], most: int = 3, closeness: float = 0.6) -> str:
     """A sentence that offers the choices nearest to `word`, with a leading space; empty if none is near."""
     by_folded = {choice.casefold(): choice for choice in choices}
-    near = [repr(by_folded[match]) for match in get_close_matches(word.casefold(), by_folded, n=most)]
+    near = [repr(by_folded[match]) for match in get_close_matches(word.casefold(), by_folded, most, closeness)]
     return f" Did you mean {' or '.join(near)}?" if near else ""

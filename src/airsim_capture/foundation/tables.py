@@ -3,7 +3,7 @@
 import csv
 import io
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import islice, zip_longest
 from pathlib import Path
 
 from airsim_capture.foundation.atomic import atomic_path
@@ -24,7 +24,7 @@ def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]
 
 
 def read_csv(path: Path, key_column: str) -> Iterator[tuple[int, dict[str, str]]]:
-    """Each row's line number and filled cells, by lower-case column name.
+    """Each row's line number and cells, by lower-case column name. Empty rows are left out.
 
     The header is the first row that names `key_column`, which also settles the separator.
     """
@@ -35,7 +35,7 @@ def read_csv(path: Path, key_column: str) -> Iterator[tuple[int, dict[str, str]]
         if any(cell and (index >= len(header) or not header[index]) for index, cell in enumerate(cells)):
             raise InputError(f"{path}, line {line}: a value stands under no column name. Quote cells with separators.")
         if any(cells):
-            yield line, {name: cell for name, cell in zip(header, cells, strict=False) if cell}
+            yield line, {name: cell for name, cell in zip_longest(header, cells, fillvalue="") if name}
 
 
 def _find_header(path: Path, text: str, key_column: str) -> tuple[Iterator[tuple[int, list[str]]], list[str]]:

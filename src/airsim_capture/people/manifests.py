@@ -1,7 +1,7 @@
 """Manifests: lists of people, typed as YAML or saved from a spreadsheet."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from pathlib import Path
 
 import yaml
@@ -79,29 +79,39 @@ def _load_table(path: Path) -> list[Person]:
     rows = list(read_csv(path, "name"))
     if not rows:
         raise InputError(f"{path} lists nobody. Add a row for each person.")
-    entries = [_entry(cells, f"{path}, line {line}") for line, cells in rows]
+    label_columns = _label_columns(path, rows[0][1].keys())
+    entries = [_entry(cells, label_columns, f"{path}, line {line}") for line, cells in rows]
     return validate(
         _Manifest, {"people": entries}, lambda at: f"{path}, line {rows[int(at[1])][0]}" if len(at) > 1 else str(path)
     ).people
 
 
-def _entry(cells: dict[str, str], where: str) -> dict[str, object]:
-    entry: dict[str, object] = {column: cell for column, cell in cells.items() if column in Person.model_fields}
-    labels = {column: cell for column, cell in cells.items() if column not in entry}
-    is_market = not _MARKET_ONLY_COLUMNS.isdisjoint(labels)
-    columns = ATTRIBUTE_NAMES if is_market else tuple(FIELD_VALUES)
-    for column in labels.keys() - columns:
-        hint = suggest(column, [*columns, *Person.model_fields], 1) or " Remove it."
-        raise InputError(f"{where}: unknown column {column!r}.{hint}")
-    if labels:
-        entry["attributes"] = _from_market_codes(labels, where) if is_market else labels
+def _label_columns(path: Path, header: Set[str]) -> tuple[str, ...]:
+    """Market's 26, the eleven fields, or none. Others, such as notes, are passed over unless they look mistyped."""
+    columns = tuple(FIELD_VALUES) if _MARKET_ONLY_COLUMNS.isdisjoint(header) else ATTRIBUTE_NAMES
+    known = {*columns, *Person.model_fields} - {"attributes"}
+    for column in sorted(header - known):
+        if hint := suggest(column, known - header, 1, closeness=0.75):
+            raise InputError(f"{path}: unknown column {column!r}.{hint}")
+    if header.isdisjoint(columns):
+        return ()
+    if missing := [column for column in columns if column not in header]:
+        raise InputError(f"{path} lacks the column {', '.join(missing)}. Add it, with `unknown` where you cannot tell.")
+    return columns
+
+
+def _entry(cells: dict[str, str], label_columns: tuple[str, ...], where: str) -> dict[str, object]:
+    entry: dict[str, object] = {
+        column: cell for column, cell in cells.items() if cell and column in Person.model_fields
+    }
+    if labels := {column: cells[column] for column in label_columns}:
+        entry["attributes"] = _from_market_codes(labels, where) if label_columns == ATTRIBUTE_NAMES else labels
     return entry
 
 
 def _from_market_codes(labels: dict[str, str], where: str) -> Attributes:
     for column in ATTRIBUTE_NAMES:
-        if labels.get(column, "").casefold() not in _MARKET_CODES:
-            found = labels.get(column, "")
+        if (found := labels[column]).casefold() not in _MARKET_CODES:
             raise InputError(f"{where}: {column}: Market's columns are coded 1, 2 or unknown, not {found!r}.")
     try:
         return Attributes.from_vector([_MARKET_CODES[labels[column].casefold()] for column in ATTRIBUTE_NAMES])

@@ -2,7 +2,7 @@
 
 import json
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,13 +13,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from airsim_capture.foundation.arrays import Pixels
-from airsim_capture.foundation.atomic import atomic_path, refuse_existing
+from airsim_capture.foundation.atomic import atomic_path, discard_drafts, refuse_existing
 from airsim_capture.foundation.errors import InputError
 from airsim_capture.foundation.progress import Progress, no_progress
 from airsim_capture.foundation.versions import package_version
 from airsim_capture.people.attributes import ATTRIBUTE_NAMES, UNKNOWN
 from airsim_capture.storage.crops import BLOCK_ROWS, People, StoredCrops
 from airsim_capture.storage.dataset import FORMAT_VERSION, LAYER_PATHS
+from airsim_capture.storage.hdf5_writing import write_hdf5
 from airsim_capture.storage.records import CROP_COLUMNS, BoxSource, Flag, Records
 from airsim_capture.storage.sources import open_crops
 
@@ -53,9 +54,14 @@ def export_hdf5(
         missing = sum(_count_missing(source, partial) for source in sources)
         _refuse_mixed_control(sources)
         people, total = _merge_people(sources), sum(map(len, sources))
-        with atomic_path(out) as draft, h5py.File(draft, "w") as file, progress("Exporting", total) as advance:
+        discard_drafts(out)
+        with (
+            atomic_path(out) as draft,
+            write_hdf5(draft, "w") as (file, check),
+            progress("Exporting", total) as advance,
+        ):
             _write_root(file, sources, people, missing)
-            writer = _CropWriter(file, people, sources)
+            writer = _CropWriter(file, check, people, sources)
             for source in sources:
                 for count in writer.add(source):
                     advance(count)
@@ -118,9 +124,12 @@ def _write_root(file: Any, sources: Sequence[StoredCrops], people: People, missi
 
 
 class _CropWriter:
-    def __init__(self, file: Any, people: People, sources: Sequence[StoredCrops]) -> None:
+    def __init__(
+        self, file: Any, check_disk: Callable[[], None], people: People, sources: Sequence[StoredCrops]
+    ) -> None:
         self.written = 0
         self._file = file
+        self._check_disk = check_disk
         self._rows = {uid: row for row, uid in enumerate(people.uids)}
         self._ids: dict[str, dict[bytes, int]] = {"camera": {}, "place": {}}
         self._seen: set[int] | None = set() if len(sources) > 1 else None
@@ -190,3 +199,4 @@ class _CropWriter:
             dataset.resize(start + len(rows), axis=0)
             # Plain assignment would take byte strings of one length for a matrix.
             dataset.write_direct(rows, dest_sel=np.s_[start:])
+            self._check_disk()

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from airsim_capture.foundation.atomic import writing_to
+from airsim_capture.foundation.atomic import discard_drafts, writing_to
 from airsim_capture.foundation.errors import InputError
 from airsim_capture.foundation.images import encode_depth, encode_png
 from airsim_capture.foundation.locks import sole_writer
@@ -32,6 +32,8 @@ def hold_folder(path: Path) -> Iterator["FolderWriter"]:
                     f"{path} is no capture folder, and its {name} would be overwritten. Use another --out."
                 )
     with sole_writer(path):
+        for name in (HEADER_NAME, JOURNAL_NAME, TABLE_NAME):
+            discard_drafts(path / name)
         yield FolderWriter(path)
 
 

@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import h5py
-
 from airsim_capture.foundation.atomic import atomic_path
 from airsim_capture.foundation.errors import InputError, suggest
 from airsim_capture.foundation.locks import sole_writer
@@ -14,6 +12,7 @@ from airsim_capture.people.attributes import Attributes
 from airsim_capture.people.person import Person
 from airsim_capture.storage.crop_table import TABLE_NAME, write_crop_table
 from airsim_capture.storage.folder import CaptureFolder
+from airsim_capture.storage.hdf5_writing import write_hdf5
 from airsim_capture.storage.header import Header
 from airsim_capture.storage.sources import open_crops
 
@@ -56,7 +55,7 @@ def _relabel_file(path: Path, labels_by_row: dict[int, Attributes]) -> None:
     # HDF5 cannot be changed in place without a moment at which a kill would break it.
     with atomic_path(path) as draft:
         shutil.copyfile(path, draft)
-        with h5py.File(draft, "r+") as file:
+        with write_hdf5(draft, "r+") as (file, _):
             attributes = file["people/attributes"][:]
             attributes[list(labels_by_row)] = [labels.vector() for labels in labels_by_row.values()]
             file["people/attributes"][:] = attributes

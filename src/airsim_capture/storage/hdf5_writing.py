@@ -1,0 +1,62 @@
+"""Opens an HDF5 file for writing, in a way that survives a full disk."""
+
+import io
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Literal
+
+import h5py
+
+
+@contextmanager
+def write_hdf5(path: Path, mode: Literal["w", "r+"]) -> Iterator[tuple[Any, Callable[[], None]]]:
+    """Yields the file, and a check that raises once a write has failed. The end of the block checks too."""
+    with _PatientFile(path, "w+" if mode == "w" else mode) as raw:
+        try:
+            with h5py.File(raw, mode) as file:
+                yield file, raw.check
+        finally:
+            raw.check()
+
+
+class _PatientFile(io.FileIO):
+    """HDF5 crashes the process after a failed write. So from the first failure on, writes go to memory instead."""
+
+    def __init__(self, path: Path, mode: str) -> None:
+        super().__init__(path, mode)
+        self._failure: OSError | None = None
+        self._unwritten: list[tuple[int, bytes]] = []
+
+    def check(self) -> None:
+        if self._failure:
+            raise self._failure
+
+    def write(self, content: Any) -> int:
+        start = self.tell()
+        rest = whole = memoryview(content).cast("B")
+        try:
+            while rest and not self._failure:
+                rest = rest[super().write(rest) :]
+        except OSError as error:
+            self._failure = error
+        if self._failure:
+            self._unwritten.append((start, bytes(whole)))
+        return len(whole)
+
+    def readinto(self, buffer: Any) -> int:
+        start, target = self.tell(), memoryview(buffer).cast("B")
+        count = super().readinto(target) or 0
+        target[count:] = bytes(len(target) - count)
+        for offset, content in self._unwritten:
+            first, last = max(start, offset), min(start + len(target), offset + len(content))
+            if first < last:
+                target[first - start : last - start] = content[first - offset : last - offset]
+        return len(target)
+
+    def truncate(self, size: int | None = None) -> int:
+        try:
+            return super().truncate(size)
+        except OSError as error:
+            self._failure = self._failure or error
+            return size or 0
