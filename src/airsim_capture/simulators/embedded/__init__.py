@@ -1,0 +1,1 @@
+"""The built-in simulator: clothed people in a small town, drawn on the CPU."""

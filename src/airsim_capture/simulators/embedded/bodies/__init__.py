@@ -1,0 +1,1 @@
+"""Body shapes, the skeleton and its poses."""

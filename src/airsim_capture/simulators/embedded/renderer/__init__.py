@@ -1,0 +1,1 @@
+"""The rasteriser: textures, visibility, light and shading."""

@@ -1,0 +1,69 @@
+"""From posed people and a light to the arrays that the renderer draws."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from airsim_capture.scenes.scene import Light
+from airsim_capture.simulators.embedded.figures import PosedFigure
+from airsim_capture.simulators.embedded.renderer.inputs import Crowd, Daylight, Scenery
+from airsim_capture.simulators.embedded.renderer.lighting import TOWARD_SUN, light_palette, light_person
+from airsim_capture.simulators.embedded.renderer.shadows import ShadowMap, cast_shadows
+
+_TOWN_SHADOW_SIDE = 768
+
+
+class Sun:
+    """Casts the town's shadows, for any light."""
+
+    def __init__(self, town: Scenery) -> None:
+        first_upright = town.objects[town.objects[:, 2] == 1, 0].min()
+        points, corners = np.unique(
+            town.corners[first_upright:, :, :3].reshape(-1, 3).astype(np.float32).view("V12"), return_inverse=True
+        )
+        self._points = points.view(np.float32).reshape(-1, 3)
+        self._triangles = corners.reshape(-1, 3).astype(np.int32)
+
+    def daylight(self, light: Light) -> Daylight:
+        palette = light_palette(light)
+        return Daylight(
+            palette, *cast_shadows(self._points, self._triangles, palette[TOWARD_SUN], _TOWN_SHADOW_SIDE, 1.0)
+        )
+
+
+def lit_alone(posed: PosedFigure, light: Daylight) -> Crowd:
+    figure, town = posed.figure, ShadowMap(light.shadow_keys, light.shadow_matrix)
+    lit = light_person(light.palette, town, posed.points, posed.normals, figure.triangles, figure.surface, posed.feet)
+    middle = (posed.hull.min(axis=0) + posed.hull.max(axis=0)) / 2
+    return Crowd(
+        points=posed.points,
+        vertices=lit.vertices,
+        triangles=figure.triangles,
+        materials=figure.materials,
+        texels=figure.texels,
+        spheres=np.array([[*middle, np.linalg.norm(posed.hull - middle, axis=1).max()]]),
+        ranges=np.array([[0, 0], [len(posed.points), len(figure.triangles)]]),
+        footprints=lit.footprint[None],
+        footprint_texels=lit.footprint_texels[None],
+    )
+
+
+def gathered(people: Sequence[Crowd]) -> Crowd:
+    """Join crowds of one, renumbering what their arrays point to."""
+    if len(people) == 1:
+        return people[0]
+    if not people:
+        floats, ints = np.empty((0, 0), np.float32), np.empty((0, 0), np.int32)
+        return Crowd(
+            floats, floats, ints, ints.astype(np.int64), ints.ravel(), np.empty((0, 4)), np.zeros((1, 2), np.int64), np.empty((0, 0, 0)), ints
+        )  # fmt: skip
+    counts = [(len(each.points), len(each.triangles), len(each.materials), len(each.texels)) for each in people]
+    starts = np.cumsum([(0, 0, 0, 0), *counts], axis=0)
+    renumbered = [
+        each._replace(
+            triangles=each.triangles + starts[index, [0, 0, 0, 2]].astype(np.int32),
+            materials=each.materials + np.array([starts[index, 3], 0, 0, 0, index]),
+        )
+        for index, each in enumerate(people)
+    ]
+    return Crowd(*map(np.concatenate, zip(*renumbered, strict=True)))._replace(ranges=starts[:, :2].copy())

@@ -1,0 +1,157 @@
+"""Backpacks, shoulder bags and handbags."""
+
+import numpy as np
+
+from airsim_capture.simulators.embedded.arrays import Floats
+from airsim_capture.simulators.embedded.bodies import landmarks as at
+from airsim_capture.simulators.embedded.bodies.shapes import Tube
+from airsim_capture.simulators.embedded.bodies.skeleton import CHEST, HANDBAG, PELVIS, on_trunk, rigid
+from airsim_capture.simulators.embedded.painting import Canvas
+from airsim_capture.simulators.embedded.wardrobe.choices import Dice
+from airsim_capture.simulators.embedded.wardrobe.colours import accessory_colour, rgb, shade_of
+from airsim_capture.simulators.embedded.wardrobe.fabrics import Fabric, crease, print_on
+from airsim_capture.simulators.embedded.wardrobe.surfaces import (
+    Material,
+    Surface,
+    on_cloth,
+    rounded_box,
+    sweep,
+    turned,
+    unit,
+    wrap,
+)
+from airsim_capture.simulators.embedded.wardrobe.wearer import Wearer
+from airsim_capture.simulators.protocol import Part
+
+_PATTERNS = {"plain": 10, "heather": 2, "blotches": 1, "checks": 0.5, "dots": 0.4, "stripes": 0.4}
+
+
+def luggage(wearer: Wearer, outside: Tube) -> list[Surface]:
+    """Whatever the attributes say is carried, fitted over the top's `outside`."""
+    attributes = wearer.attributes
+    return [
+        *(_backpack(wearer.dice("backpack"), outside) if attributes.backpack else []),
+        *(_shoulder_bag(wearer.dice("bag"), outside, wearer.gait.carrying_side) if attributes.bag else []),
+        *(_handbag(wearer.dice("handbag"), wearer) if attributes.handbag else []),
+    ]
+
+
+def _cloth_for(box: Floats, colour: Floats, dice: Dice) -> tuple[Canvas, Fabric]:
+    fabric = Fabric.choose(colour, _PATTERNS, dice)
+    canvas = fabric.cut(64, 0.8, (float(box[..., 2].min()) - 0.02, float(box[..., 2].max()) + 0.02), dice)
+    crease(canvas, dice, 0.05, 0.04)
+    return canvas, fabric
+
+
+def _plain(colour: Floats, part: Part) -> Material:
+    return Material(Canvas(4, 0.2, (0, 2), colour), part)
+
+
+def _over_shoulder(
+    outside: Tube, shoulder_y: float, front_end: tuple[float, float], back_end: tuple[float, float]
+) -> Floats:
+    """A path (N, 3) on the cloth, from (y, z) in front, over the shoulder, to (y, z) behind."""
+    heights = outside.heights[outside.row(1.39) : outside.row(1.47)]
+    widths = outside.at(heights, np.pi / 2)[:, 1]
+    ridge_m = float(np.interp(-abs(shoulder_y), -widths, heights))
+    shares = np.array([0, 0.15, 0.3, 0.45, 0.6, 0.75, 0.88, 0.97])
+    front, back = (
+        on_cloth(
+            outside, y + (shoulder_y - y) * np.minimum(shares * 1.08, 1), z + (ridge_m - 0.008 - z) * shares, is_front
+        )
+        for (y, z), is_front in ((front_end, True), (back_end, False))
+    )
+    ridge = (front[-1, 0] + back[-1, 0]) / 2, shoulder_y, ridge_m + 0.004
+    return np.concatenate([front, [ridge], back[::-1]])
+
+
+def _strap(path: Floats, half_width_m: float, material: Material, lift_m: float = 0.009) -> Surface:
+    outward = unit((path - [0.01, 0, 1.3]) * [1, 0.35, 1] * np.where(path[:, 2:] > 1.3, 1, [1, 1, 0]))
+    points = sweep(path + outward * lift_m, outward, half_width_m, 0.005)
+    return wrap(points, on_trunk(points - [0, 0, 0.03], 0.0), material)
+
+
+def _backpack(dice: Dice, outside: Tube) -> list[Surface]:
+    size = dice.between(0.8, 1.1)
+    depth, width, height = dice.between(0.06, 0.09) * size, 0.158 * size, dice.between(0.2, 0.23) * size
+    middle_m = dice.between(1.33, 1.41) - height
+    spine = outside.at(np.array([middle_m - 0.7 * height, middle_m + 0.5 * height]), np.pi)[:, 0]
+    main = rounded_box((depth, width, height), dice.between(0.45, 0.75), dice.between(0.1, 0.3), rows=10)
+    pocket = rounded_box((0.035, width * 0.72, height * 0.42), 0.65, 0.08, rows=7) + np.array(
+        [depth * 0.85, 0, -0.38 * height]
+    )
+    main, pocket = (
+        turned(box, np.pi) + np.array([spine.mean() - depth + 0.018, 0, middle_m]) for box in (main, pocket)
+    )
+    for box in (main, pocket):
+        box[..., 0] += (box[..., 2] - middle_m) * (spine[1] - spine[0]) / (1.2 * height)
+    canvas, fabric = _cloth_for(main, accessory_colour(dice), dice)
+    if dice.chance(0.3):
+        canvas.paint(canvas.box(heights=(0, middle_m - dice.one_of((0.0, 0.7)) * height)), fabric.trim)
+    if dice.chance(0.5):
+        print_on(canvas, (0, middle_m + 0.45 * height), (0.08, 0.05), fabric.colour, dice)
+    zips = canvas.box((0.15, 0.162), mirrored=True) + canvas.box(
+        (-0.15, 0.15), (middle_m - 0.13 * height, middle_m - 0.08 * height)
+    )
+    canvas.paint(0.6 * zips.clip(0, 1), fabric.trim if dice.chance(0.4) else fabric.colour * 0.4)
+    material = Material(canvas, Part.BACKPACK)
+    path = _over_shoulder(outside, 0.105, (0.13, 1.2), (0.06, middle_m + 0.6 * height))
+    path = np.concatenate(
+        [outside.at(np.array([middle_m - 0.75 * height, 1.09, 1.14]), np.array([2.4, 1.65, 1.15])), path]
+    )
+    webbing = _plain(fabric.colour * 0.85 if dice.chance(0.6) else rgb(0x1C1C20), Part.BACKPACK)
+    straps = _strap(path, dice.between(0.018, 0.029), webbing).pair()
+    return [wrap(main, rigid(main, CHEST), material), wrap(pocket, rigid(pocket, CHEST), material), *straps]
+
+
+def _shoulder_bag(dice: Dice, outside: Tube, handbag_side: int) -> list[Surface]:
+    """It hangs at the hip, just before or behind the arm, from the same shoulder or across the chest."""
+    side, across_chest = -handbag_side, dice.chance(0.6)
+    width, height, depth = dice.between(0.09, 0.17), dice.between(0.075, 0.125), dice.between(0.03, 0.05)
+    bearing = dice.one_of((0.95, 2.1, 2.2)) if across_chest else dice.between(1.85, 2.1)
+    middle_m = dice.between(0.88, 0.97) if across_chest else dice.between(0.98, 1.08)
+    anchor = outside.at(max(middle_m, 0.93), side * bearing, depth * 0.9)
+    anchor[2] = middle_m
+    box = (
+        turned(rounded_box((depth, width, height), dice.between(0.65, 0.9), dice.between(0, 0.15)), side * bearing)
+        + anchor
+    )
+    ends = (
+        turned(
+            np.array([[0, -side * width * 0.8, height * 0.8], [0, side * width * 0.8, height * 0.8]]), side * bearing
+        )
+        + anchor
+    )
+    canvas, fabric = _cloth_for(box, accessory_colour(dice), dice)
+    canvas.darken(0.4 * canvas.box(heights=(middle_m - 0.012, middle_m)) * dice.chance(0.7))
+    canvas.paint(canvas.box((-0.02, 0.02), (middle_m - 0.02, middle_m + 0.01)), fabric.trim)
+    low = side * (0.1 if across_chest else 0.135), middle_m + height + 0.09
+    path = _over_shoulder(outside, side * (-0.095 if across_chest else 0.125), low, low)
+    flank = outside.at(low[1] - 0.05, side * 1.5)[None]
+    front, back = [ends[:1], *[flank] * (bearing > 1.5)], [*[flank] * (bearing < 1.5), ends[1:]]
+    webbing = _plain(fabric.colour * 0.8, Part.BAG)
+    strap = _strap(np.concatenate([*front, path, *back]), dice.between(0.009, 0.02), webbing, 0.012)
+    return [wrap(box, rigid(box, PELVIS), Material(canvas, Part.BAG)), strap]
+
+
+def _handbag(dice: Dice, wearer: Wearer) -> list[Surface]:
+    side, shopping = wearer.gait.carrying_side, dice.chance(0.35)
+    width, depth = dice.between(0.12, 0.18), dice.between(0.035, 0.06)
+    height = dice.between(0.14, 0.18) if shopping else dice.between(0.09, 0.13)
+    hand = wearer.body.arm.centre(at.FINGERTIPS + 0.04) * [1, side, 1]
+    drop_m = dice.between(0.08, 0.13)
+    box = rounded_box((depth, width, height), dice.between(0.7, 0.95), dice.between(0.02, 0.25))
+    box = turned(box, side * np.pi / 2) + hand + [0, side * 0.012, -drop_m - height]
+    colour = shade_of("white", dice) if dice.chance(0.4) and shopping else accessory_colour(dice)
+    canvas, fabric = _cloth_for(box, colour, dice)
+    if shopping:
+        print_on(canvas, (0, float(box[..., 2].mean())), (0.14, 0.12), colour, dice)
+    else:
+        canvas.darken(0.35 * canvas.box(heights=(hand[2] - drop_m - 0.07, hand[2] - drop_m - 0.06)))
+    arch = np.linspace(0, np.pi, 7)
+    path = hand + np.stack([0.5 * width * np.cos(arch), 0 * arch, (drop_m + 0.02) * (np.sin(arch) - 1)], axis=1)
+    handle = sweep(path, np.array([0, 1.0, 0]), 0.007, 0.009)
+    return [
+        wrap(box, rigid(box, HANDBAG), Material(canvas, Part.HANDBAG)),
+        wrap(handle, rigid(handle, HANDBAG), _plain(fabric.colour * 0.75, Part.HANDBAG)),
+    ]

@@ -1,0 +1,58 @@
+"""The person under the clothes: their build and colouring."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from airsim_capture.people.attributes import Attributes
+from airsim_capture.people.casts import drawable_attributes
+from airsim_capture.people.person import Person
+from airsim_capture.simulators.embedded.arrays import Floats
+from airsim_capture.simulators.embedded.bodies.poses import Gait
+from airsim_capture.simulators.embedded.bodies.shapes import Body, blend_body
+from airsim_capture.simulators.embedded.wardrobe.choices import Dice
+from airsim_capture.simulators.embedded.wardrobe.colours import hair_colour, skin_colour
+
+
+@dataclass(frozen=True, eq=False)
+class Wearer:
+    seed: int
+    attributes: Attributes
+    """With nothing unknown."""
+    body: Body
+    skin: Floats
+    hair: Floats
+    gait: Gait
+    longer_legs_m: float
+
+    @property
+    def female(self) -> bool:
+        return self.attributes.gender == "female"
+
+    def dice(self, aspect: str) -> Dice:
+        return Dice(self.seed, aspect)
+
+
+def wearer_of(person: Person) -> Wearer:
+    attributes, dice = drawable_attributes(person), Dice(person.seed, "body")
+    african, asian, caucasian = dice.generator.dirichlet((0.25, 0.55, 0.45)).tolist()
+    age = dice.between(0, 1) ** 3
+    weight, muscle = np.clip(dice.normal(2) * (0.55, 0.35) + (0.1, 0), -0.9, (1.4, 0.7)).tolist()
+    amounts = {"african": african, "asian": asian, "caucasian": caucasian, "old": 0.8 * age}
+    amounts["maxweight" if weight > 0 else "minweight"] = abs(weight)
+    amounts["maxmuscle" if muscle > 0 else "minmuscle"] = abs(muscle)
+    amounts["belly"] = 0.25 * max(weight, 0) * dice.between(0, 1)
+    darkness = 0.88 * african + 0.27 * asian + 0.1 * caucasian + dice.between(-0.1, 0.14)
+    gait = Gait(
+        stride=dice.between(0.8, 1.08) * (0.85 if attributes.lower_type == "dress" else 1),
+        arm_swing_deg=dice.between(8, 19),
+        elbow_deg=dice.between(10, 24),
+        arms_out_deg=dice.between(-2, 1) + 2.5 * max(weight, 0),
+        stoop_deg=dice.between(-1, 4) + 4 * age,
+        toes_out_deg=dice.between(2, 12),
+        carrying_side=dice.one_of((1, -1)),
+        carries=bool(attributes.handbag),
+    )
+    body = blend_body(attributes.gender == "female", amounts)
+    skin, hair = skin_colour(darkness, dice), hair_colour(darkness, age, dice)
+    return Wearer(person.seed, attributes, body, skin, hair, gait, dice.between(-0.035, 0.02))

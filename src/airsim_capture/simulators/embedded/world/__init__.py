@@ -1,0 +1,1 @@
+"""The town: its ground, buildings, street furniture and places."""
