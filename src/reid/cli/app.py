@@ -1,0 +1,20 @@
+"""The `reid` command."""
+
+import typer
+
+from airsim_capture import new_app, run_app
+from reid.cli.evaluate import evaluate
+from reid.cli.robustness import robustness
+from reid.cli.train import train
+from reid.extras import naming_missing_extra
+
+
+def build_app() -> typer.Typer:
+    app = new_app("Train person re-identification models, and measure how they fail as people get smaller.")
+    for command in (train, evaluate, robustness):
+        app.command()(naming_missing_extra()(command))
+    return app
+
+
+def main() -> None:
+    run_app(build_app())

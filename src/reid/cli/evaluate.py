@@ -1,0 +1,47 @@
+"""`reid evaluate`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from airsim_capture import InputError, JsonFlag, show_note, show_result
+from reid.cli import options
+
+
+def evaluate(
+    data: options.DataArgument,
+    model: options.ModelOption,
+    attributes: options.AttributesOption = None,
+    matches: Annotated[
+        Path | None, typer.Option(metavar="FILE.png", help="Draw each query's ranked matches, worst first.")
+    ] = None,
+    worst: Annotated[int, typer.Option(min=1, metavar="N", help="How many queries to draw, 50 to a picture.")] = 20,
+    gallery: options.GalleryOption = None,
+    allow_different_places: options.DifferentPlacesFlag = False,
+    device: options.DeviceOption = "auto",
+    precision: options.PrecisionOption = options.Precision.AUTO,
+    no_cache: options.NoCacheFlag = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Score a model on people that it has not seen: Rank-k, mAP, mINP and attributes.
+
+    \b
+    Example:
+      reid evaluate orbit.h5 --model model --matches worst.png
+    """
+    if matches and matches.suffix.lower() != ".png":
+        raise InputError(f"--matches {matches}: the picture is a PNG file. Give a name that ends in .png.")
+
+    from reid.cli.summaries import evaluation_text
+    from reid.data.opening import open_data
+    from reid.experiments.evaluation import Ranking, write_match_sheets
+    from reid.scoring.protocols import GridOptions
+
+    data_set = open_data(data, attributes)
+    extractor = options.open_extractor(model, device, precision, no_cache)
+    ranking = Ranking(data_set, extractor, GridOptions(gallery, allow_different_places))
+    result = ranking.evaluation()
+    if matches:
+        show_note(f"Matches: {', '.join(map(str, write_match_sheets(ranking, matches, worst)))}")
+    show_result(evaluation_text(result), result.model_dump(), as_json)

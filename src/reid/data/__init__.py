@@ -1,0 +1,1 @@
+"""Crops of people from any data set, as one sample type."""

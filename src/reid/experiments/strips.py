@@ -1,0 +1,37 @@
+"""A few people's actual crops along the sweep. They are picked by position, never by how well they scored."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from airsim_capture import encode_png
+from reid.experiments.sweeps import Stage
+from reid.results.robustness import Strip, StripCrop
+
+PEOPLE_SHOWN = 4
+LEVELS_SHOWN = 12
+FOLDER = "crops"
+
+
+def pick_strips(stages: Sequence[Stage]) -> tuple[list[Strip], dict[str, bytes]]:
+    """The strips, and the PNG files that they name."""
+    nearest = stages[0].queries[stages[0].scores.scored]
+    people = np.unique(nearest.persons)
+    strips, files = [], {}
+    for row, person in enumerate(people[_spread(len(people), PEOPLE_SHOWN)]):
+        cameras = np.unique(nearest.cameras[nearest.persons == person])
+        camera, crops = cameras[row * len(cameras) // PEOPLE_SHOWN], []
+        for level in _spread(len(stages), LEVELS_SHOWN):
+            stage, file = stages[level], f"{FOLDER}/strip-{row}-{level}.png"
+            fits = (stage.queries.persons == person) & (stage.queries.cameras == camera) & stage.scores.scored
+            if fits.any():
+                query = int(fits.argmax())
+                files[file] = encode_png(stage.degradation(stage.queries.image(query)))
+                height, rank = int(stage.pixel_heights[query]), int(stage.scores.first_ranks[query])
+                crops.append(StripCrop(level=level, file=file, pixel_height=height, first_rank=rank))
+        strips.append(Strip(person=nearest.people.names[person], crops=crops))
+    return strips, files
+
+
+def _spread(count: int, most: int) -> list[int]:
+    return [round(position) for position in np.linspace(0, count - 1, min(count, most))]

@@ -1,0 +1,26 @@
+"""Turns a missing optional package into the line that installs it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from airsim_capture import ToolkitError
+
+EXTRA_OF_MODULE = dict.fromkeys(("torch", "safetensors", "huggingface_hub", "matplotlib", "jinja2"), "reid")
+
+
+class MissingExtraError(ToolkitError, ImportError):
+    """An optional part of the package is not installed."""
+
+
+@contextmanager
+def naming_missing_extra() -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        module = (error.name or "").partition(".")[0]
+        if module not in EXTRA_OF_MODULE:
+            raise
+        extra = EXTRA_OF_MODULE[module]
+        raise MissingExtraError(
+            f'This needs {module}, from the `{extra}` extra. Install it with: pip install "airsim-capture[{extra}]"'
+        ) from None

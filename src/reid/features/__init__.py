@@ -1,0 +1,1 @@
+"""Embeddings and attribute probabilities, cached by model, data and degradation."""

@@ -1,0 +1,54 @@
+"""Predictions on disk, by a key that covers all they depend on. Losing the cache costs only time."""
+
+import os
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from zipfile import BadZipFile
+
+import numpy as np
+
+from airsim_capture import StorageError, atomic_path
+from reid.models.interface import Prediction
+
+FORMAT_VERSION = 1
+MOST_BYTES = 4 * 2**30
+
+
+@dataclass(frozen=True)
+class FeatureCache:
+    folder: Path
+    most_bytes: int = MOST_BYTES
+
+    @classmethod
+    def default(cls) -> "FeatureCache":
+        user_cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+        return cls(Path(os.environ.get("REID_CACHE") or user_cache / "airsim-capture" / "features"))
+
+    def get(self, key: str) -> Prediction | None:
+        try:
+            with self._file(key).open("rb") as file, np.load(file) as stored:
+                prediction = Prediction(stored["embeddings"], stored["attributes"])
+        except (OSError, EOFError, ValueError, KeyError, BadZipFile):
+            return None
+        with suppress(OSError):
+            self._file(key).touch()
+        return prediction
+
+    def put(self, key: str, prediction: Prediction) -> None:
+        # A full or read-only disk here should not stop an experiment whose results go elsewhere.
+        with suppress(StorageError), atomic_path(self._file(key)) as draft:
+            np.savez(draft, embeddings=prediction.embeddings, attributes=prediction.attributes)
+
+    def trim(self) -> None:
+        """Drops the entries that were used longest ago, down to `most_bytes`."""
+        with suppress(OSError):
+            entries = [(file.stat(), file) for file in self.folder.glob("reid-features-*.npz")]
+            kept_bytes = 0
+            for status, file in sorted(entries, key=lambda entry: -entry[0].st_mtime):
+                kept_bytes += status.st_size
+                if kept_bytes > self.most_bytes:
+                    file.unlink()
+
+    def _file(self, key: str) -> Path:
+        return self.folder / f"reid-features-{FORMAT_VERSION}-{key}.npz"

@@ -1,0 +1,24 @@
+"""The way in to a trained model. Torch is imported only once it is needed."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from reid.extras import naming_missing_extra
+
+if TYPE_CHECKING:
+    from reid.models.runtime import TrainedModel
+
+Precision = Literal["auto", "bf16", "fp32"]
+
+
+def load_model(path: str | os.PathLike[str], device: str = "auto", precision: Precision = "auto") -> "TrainedModel":
+    """Load the folder that `reid train` wrote, or the model.safetensors in it.
+
+    By default it runs on CUDA if there is one, and in bf16 where the hardware is fast at that.
+    """
+    with naming_missing_extra():
+        from reid.models.devices import choose_device
+        from reid.models.runtime import TrainedModel
+
+    return TrainedModel(Path(path), choose_device(device, precision))

@@ -1,0 +1,59 @@
+"""The backbone with its identity and attribute heads."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from airsim_capture import ATTRIBUTE_GROUPS
+from reid.models.card import Architecture
+from reid.models.vit import VisionTransformer
+
+PLAIN, UPPER, LOWER = (len(ATTRIBUTE_GROUPS[group]) for group in ("other", "upper_color", "lower_color"))
+LOGIT_COUNTS = [PLAIN, UPPER + 1, LOWER + 1]
+"""A garment has one colour, so each has a softmax, with a last class for "other"."""
+
+
+class Outputs(NamedTuple):
+    parts: Tensor
+    """(N, parts, width): the whole-image feature and each stripe's, normalised by the neck."""
+    attribute_logits: Tensor
+
+    def embeddings(self) -> Tensor:
+        """(N, parts * width), of unit length, with every part weighing the same."""
+        return functional.normalize(functional.normalize(self.parts, dim=2).flatten(1), dim=1)
+
+    def attributes(self) -> Tensor:
+        """(N, 26) probabilities."""
+        plain, upper, lower = self.attribute_logits.split(LOGIT_COUNTS, dim=1)
+        return torch.cat([plain.sigmoid(), upper.softmax(1)[:, :-1], lower.softmax(1)[:, :-1]], dim=1)
+
+
+class ReidNetwork(nn.Module):
+    def __init__(self, architecture: Architecture) -> None:
+        super().__init__()
+        self.architecture = architecture
+        self.backbone = VisionTransformer(
+            architecture.backbone, architecture.input.height_px, architecture.input.width_px
+        )
+        self.neck = nn.BatchNorm1d(architecture.embedding_size, affine=False)
+        self.attributes = nn.Linear(architecture.embedding_size, sum(LOGIT_COUNTS))
+        # An attribute that is never taught then stays undecided.
+        nn.init.zeros_(self.attributes.weight)
+        nn.init.zeros_(self.attributes.bias)
+
+    def forward(self, images: Tensor) -> Outputs:
+        """`images` is RGB uint8 (N, H, W, 3), at the input size."""
+        whole, feature_map = self.backbone(self._normalised(images).to(self.backbone.positions.dtype))
+        with torch.autocast(images.device.type, enabled=False):
+            rows = feature_map.float().mean(dim=2)
+            bands = rows.tensor_split(self.architecture.stripes, dim=1) if self.architecture.stripes else ()
+            features = self.neck(torch.cat([whole.float(), *(band.mean(dim=1) for band in bands)], dim=1))
+            return Outputs(features.unflatten(1, (self.architecture.parts, -1)), self.attributes(features))
+
+    def _normalised(self, images: Tensor) -> Tensor:
+        # Whole rows at a time, since broadcasting over an axis of three cannot be vectorised.
+        size = self.architecture.input
+        mean, deviation = (torch.tensor(it * size.width_px, device=images.device) for it in (size.mean, size.deviation))
+        return torch.addcmul(-mean / deviation, images.flatten(2), 1 / (255 * deviation)).view(images.shape)

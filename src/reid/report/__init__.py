@@ -1,0 +1,1 @@
+"""Draws saved results, and computes nothing."""

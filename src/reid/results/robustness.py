@@ -1,0 +1,127 @@
+"""The results.json of `reid robustness`."""
+
+import json
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import SerializerFunctionWrapHandler, model_serializer
+
+from airsim_capture import Document, InputError, check_format_version, validate
+from reid.results.scores import QueryScores, Setting
+from reid.scoring.verdicts import Outcome
+
+FORMAT_VERSION = 1
+RESULTS_NAME = "results.json"
+
+
+class Station(Document):
+    """A point of the sweep: a distance, or the share of their area that the queries keep."""
+
+    distance_m: float | None = None
+    area: float | None = None
+    pixel_height: float
+    """The median over its queries."""
+
+    @property
+    def position(self) -> float:
+        return self.distance_m or self.area or 0.0
+
+    @property
+    def label(self) -> str:
+        return f"{self.distance_m:g} m" if self.area is None else f"{100 * self.area:.3g}%"
+
+    @model_serializer(mode="wrap")
+    def _without_the_other_axis(self, serialise: SerializerFunctionWrapHandler) -> Any:
+        unused = "area" if self.area is None else "distance_m"
+        return {key: value for key, value in serialise(self).items() if key != unused}
+
+
+class Level(QueryScores, Station):
+    pass
+
+
+class Verdict(Document):
+    pixel_height: float | None
+    """The smallest at which it holds; null for "cannot tell"."""
+    distance_m: float | None
+    area: float | None
+    outcome: Outcome
+    text: str
+    levels_held: int
+    bar: float | None
+    people_with: int | None = None
+    people_without: int | None = None
+
+
+class Rule(Document):
+    margin_kept: float
+    fewest_people: int
+    confidence: float
+    resamples: int
+
+
+class GroupSpread(Document):
+    """Standard deviations of accuracy."""
+
+    pooled: float
+    """Over all of the group's attributes at all levels."""
+    across_levels: float
+    """Each attribute's over the levels, averaged."""
+
+
+class MapRow(Document):
+    label: str
+    value: float
+    queries: list[int]
+    rank1: list[float | None]
+    map: list[float | None]
+
+
+class ViewMap(Document):
+    """Scores by one more axis; each row has a cell for every level."""
+
+    axis: Literal["azimuth_deg", "elevation_deg", "altitude_m"]
+    rows: list[MapRow]
+
+
+class StripCrop(Document):
+    level: int
+    file: str
+    """Relative to results.json."""
+    pixel_height: int
+    first_rank: int
+
+
+class Strip(Document):
+    person: str
+    crops: list[StripCrop]
+
+
+class Robustness(Setting):
+    format_version: int = FORMAT_VERSION
+    experiment: Literal["robustness"] = "robustness"
+    package_version: str
+    sweep: Literal["distance_m", "area"]
+    nominal_heights: bool
+    levels: list[Level]
+    """From the nearest or largest outwards."""
+    rule: Rule
+    identity_verdict: Verdict
+    verdicts: dict[str, Verdict]
+    accuracy_std: dict[str, float]
+    """Of each attribute, over the levels."""
+    group_accuracy_std: dict[str, GroupSpread]
+    maps: list[ViewMap]
+    strips: list[Strip]
+
+
+def load_robustness(path: Path) -> Robustness:
+    """`path` is results.json, or its folder."""
+    file = path / RESULTS_NAME if path.is_dir() else path
+    try:
+        fields = json.loads(file.read_bytes())
+        version = int(fields["format_version"])
+    except (ValueError, TypeError, KeyError):
+        raise InputError(f"{file} is not the {RESULTS_NAME} of `reid robustness`. Run that again.") from None
+    check_format_version(file, version, FORMAT_VERSION)
+    return validate(Robustness, fields, lambda _: str(file))

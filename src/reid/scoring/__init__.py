@@ -1,0 +1,1 @@
+"""Protocols, ranking scores, attribute scores and intervals: arrays in, frozen results out."""

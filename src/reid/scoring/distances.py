@@ -1,0 +1,56 @@
+"""Distances between embeddings, a block of queries at a time."""
+
+from collections.abc import Iterator
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+Metric = Literal["cosine", "euclidean"]
+
+_CELLS_PER_BLOCK = 1 << 26  # 256 MB of float32
+_GALLERY_ROWS_PER_PRODUCT = 1 << 14
+
+
+def distance_blocks(
+    query: NDArray[Any], gallery: NDArray[Any], metric: Metric = "cosine"
+) -> Iterator[NDArray[np.floating]]:
+    """Yield (rows, G) blocks that order the gallery as `metric` does, for successive rows of `query`.
+
+    For "cosine" the values are minus the similarity, times the query's length. Each block overwrites the one before.
+    The gallery is never copied whole, so it may be float16 or a memory map.
+    """
+    if metric not in ("cosine", "euclidean"):
+        raise ValueError(f"metric must be 'cosine' or 'euclidean', not {metric!r}")
+    dtype = np.result_type(query.dtype, gallery.dtype, np.float32)
+    _squared_lengths("query", query, dtype)
+    squared_lengths = _squared_lengths("gallery", gallery, dtype)
+    is_unit = bool(np.all(np.abs(squared_lengths - 1) < 1e-6))
+    lengths = np.sqrt(np.maximum(squared_lengths, np.finfo(dtype).tiny))
+
+    rows = min(len(query), max(1, _CELLS_PER_BLOCK // len(gallery)))
+    buffer = np.empty((rows, len(gallery)), dtype)
+    for start in range(0, len(query), rows):
+        negated = -query[start : start + rows].astype(dtype)
+        block = buffer[: len(negated)]
+        for columns in _slices(len(gallery)):
+            part = np.matmul(negated, gallery[columns].astype(dtype, copy=False).T, out=block[:, columns])
+            if is_unit:
+                continue
+            if metric == "cosine":
+                part /= lengths[columns]
+            else:
+                part += squared_lengths[columns] / 2
+        yield block
+
+
+def _squared_lengths(name: str, embeddings: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[np.floating]:
+    parts = (embeddings[rows].astype(dtype, copy=False) for rows in _slices(len(embeddings)))
+    squared: NDArray[np.floating] = np.concatenate([np.vecdot(part, part) for part in parts])
+    if not np.isfinite(squared).all():
+        raise ValueError(f"{name} embedding {np.argmin(np.isfinite(squared))} holds NaN or infinity")
+    return squared
+
+
+def _slices(count: int) -> Iterator[slice]:
+    return (slice(start, start + _GALLERY_ROWS_PER_PRODUCT) for start in range(0, count, _GALLERY_ROWS_PER_PRODUCT))

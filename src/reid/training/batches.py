@@ -1,0 +1,63 @@
+"""Batches of several crops of several people. A batch follows from the seed and its step, so a resumed run goes on
+with the very batches that an unbroken one would get."""
+
+import os
+import sys
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.utils.data import DataLoader, Dataset
+
+from reid.data.samples import Integers
+from reid.models.devices import Device
+from reid.training.augmentation import augment
+from reid.training.pool import Pool
+from reid.training.recipe import Recipe
+
+MOST_WORKERS = 8
+
+
+class Batch(NamedTuple):
+    images: Tensor
+    """RGB uint8 (N, H, W, 3)"""
+    identities: Tensor
+    attributes: Tensor
+
+
+class Batches(Dataset[Batch]):
+    def __init__(self, pool: Pool, recipe: Recipe, seed: int) -> None:
+        self._pool, self._recipe, self._seed = pool, recipe, seed
+        self._epoch, self._order = 0, self._shuffled(0)
+        self.steps_per_epoch = len(self._order)
+
+    def __getitem__(self, step: int) -> Batch:
+        epoch, position = divmod(step, self.steps_per_epoch)
+        if epoch != self._epoch:
+            self._epoch, self._order = epoch, self._shuffled(epoch)
+        crops = self._order[position]
+        random = np.random.default_rng([self._seed, 1, step])
+        settings, size = self._recipe.augmentation, self._recipe.network.input
+        images = np.stack([augment(self._pool.image(crop), settings, size, random) for crop in crops])
+        return Batch(*map(torch.from_numpy, (images, self._pool.identities[crops], self._pool.attributes[crops])))
+
+    def starting_at(self, step: int, device: Device) -> Iterator[Batch]:
+        """Endless. Workers prepare batches for a GPU; on a CPU they would only take cores from the network."""
+        on_gpu = device.place.type == "cuda"
+        workers = min(MOST_WORKERS, (os.cpu_count() or 1) - 1) if on_gpu else 0
+        steps = range(step, sys.maxsize)
+        for batch in DataLoader(self, batch_size=None, sampler=steps, num_workers=workers, pin_memory=on_gpu):
+            yield Batch(*(tensor.to(device.place, non_blocking=True) for tensor in batch))
+
+    def _shuffled(self, epoch: int) -> Integers:
+        """(steps, batch size) crops. Each person's crops are dealt into hands, and the hands into batches."""
+        random = np.random.default_rng([self._seed, 0, epoch])
+        identities, hand = self._pool.identities, self._recipe.batch.crops_each
+        by_person = np.lexsort((random.random(len(identities)), identities))
+        people = np.split(by_person, np.cumsum(np.bincount(identities))[:-1])
+        dealt = [np.resize(crops, (max(1, round(len(crops) / hand)), hand)) for crops in people]
+        hands = random.permutation(np.concatenate(dealt))
+        per_batch = min(self._recipe.batch.people, len(hands))
+        return hands[: len(hands) // per_batch * per_batch].reshape(-1, per_batch * hand)

@@ -1,0 +1,79 @@
+"""What the network is taught: who is who, and what they wear."""
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+from torch.nn import functional
+
+from airsim_capture import UNKNOWN
+from reid.models.card import Architecture
+from reid.models.network import LOGIT_COUNTS, LOWER, PLAIN, UPPER, Outputs
+from reid.training.batches import Batch
+from reid.training.recipe import LossWeights
+
+CENTRE_MOMENTUM = 0.5
+
+
+class ReidLoss(nn.Module):
+    """Gives its weighted terms by name.
+
+    Each training person has a centre: a running mean of their features. Unlike a learned classifier, it is useful
+    from the first time the person is seen, which is what makes a training of a few minutes work.
+    """
+
+    centres: Tensor
+    prior_logits: Tensor
+
+    def __init__(self, weights: LossWeights, architecture: Architecture, people: int, labels: NDArray[np.int8]) -> None:
+        super().__init__()
+        self.weights = weights
+        self.register_buffer("centres", torch.zeros(architecture.parts, people, architecture.backbone.width))
+        with_it, without = ((labels[:, :PLAIN] == value).sum(axis=0) + 1 for value in (1, 0))
+        self.register_buffer("prior_logits", torch.tensor(np.log(with_it / without), dtype=torch.float32))
+
+    def forward(self, outputs: Outputs, batch: Batch) -> dict[str, Tensor]:
+        parts = functional.normalize(outputs.parts, dim=2).transpose(0, 1)
+        return {
+            "identity": self.weights.identity * self._identity(parts, batch.identities),
+            "contrast": self.weights.contrast * self._contrast(parts, batch.identities),
+            "attributes": self.weights.attributes * self._attributes(outputs.attribute_logits, batch.attributes),
+        }
+
+    def _identity(self, parts: Tensor, identities: Tensor) -> Tensor:
+        """`parts` is (parts, N, width), each of unit length."""
+        logits = parts @ self.centres.transpose(1, 2) / self.weights.temperature
+        has_centre = self.centres[0, identities].any(dim=1)
+        losses = functional.cross_entropy(logits.transpose(1, 2), identities.expand(len(parts), -1), reduction="none")
+        self._move_centres(parts.detach(), identities)
+        return (losses * has_centre).mean()
+
+    def _move_centres(self, parts: Tensor, identities: Tensor) -> None:
+        same = (identities[:, None] == identities).float()
+        means = functional.normalize(same @ parts, dim=2)
+        moved = functional.normalize(torch.lerp(means, self.centres[:, identities], CENTRE_MOMENTUM), dim=2)
+        # Not in place: the backward pass still needs the old centres.
+        self.centres = self.centres.index_copy(1, identities, moved)
+
+    def _contrast(self, parts: Tensor, identities: Tensor) -> Tensor:
+        """Every pair of one person should be more alike than either crop is to anyone else."""
+        logits = parts @ parts.transpose(1, 2) / self.weights.temperature
+        same = identities[:, None] == identities
+        others = logits.masked_fill(same, -1e4).logsumexp(dim=2, keepdim=True)
+        pairs = same & ~torch.eye(len(same), dtype=torch.bool, device=same.device)
+        return torch.masked_select(functional.softplus(others - logits), pairs).mean()
+
+    def _attributes(self, logits: Tensor, labels: Tensor) -> Tensor:
+        plain_logits, upper_logits, lower_logits = logits.split(LOGIT_COUNTS, dim=1)
+        plain, upper, lower = labels.split([PLAIN, UPPER, LOWER], dim=1)
+        # The part of the prior that is added here need not be learned, so predictions lean less on it.
+        shifted = plain_logits + self.weights.attribute_balance * self.prior_logits
+        errors = functional.binary_cross_entropy_with_logits(shifted, (plain == 1).float(), reduction="none")
+        plain_loss = (errors * (plain != UNKNOWN)).sum(dim=1).mean()
+        return (plain_loss + _colour_loss(upper_logits, upper) + _colour_loss(lower_logits, lower)) / len(LOGIT_COUNTS)
+
+
+def _colour_loss(logits: Tensor, labels: Tensor) -> Tensor:
+    """`labels` is (N, colours); a row of zeros is the last class, "other"."""
+    classes = torch.cat([labels == 1, (labels == 0).all(dim=1, keepdim=True)], dim=1)
+    return -(logits.log_softmax(dim=1) * classes).sum(dim=1).mean()

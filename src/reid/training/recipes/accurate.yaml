@@ -1,0 +1,43 @@
+# The default recipe. A file given to --recipe need only hold the keys that differ from these.
+pretrained: facebook/dinov2-small  # what --init hub downloads
+
+network:
+  backbone: {kind: vit, width: 384, depth: 12, heads: 6, patch_px: 14}
+  input: {height_px: 154, width_px: 70}
+  stripes: 3  # horizontal bands with a feature of their own, beside the whole image's
+
+budget: {minutes: 15}  # or {epochs: N}; --minutes and --epochs replace it
+
+batch: {people: 8, crops_each: 4}
+
+optimiser:  # AdamW; the rates rise over the warm-up, then fall to zero as the budget ends
+  backbone_rate: 1.5e-4  # of the last layer
+  layer_decay: 0.9       # each layer's rate, as a share of the next one's
+  frozen_layers: 0       # counted from the input; the patch embedding is the first
+  scratch_rate: 3.0e-4   # with --init none, the rate of every layer, and none is frozen
+  head_rate: 2.0e-3
+  weight_decay: 0.05
+  warmup: 0.1            # share of the budget
+  gradient_clip: 5.0
+
+loss:
+  identity: 1.0           # which training person is this?
+  contrast: 1.0           # which crops in the batch show the same person?
+  attributes: 1.0
+  temperature: 0.07
+  attribute_balance: 0.5  # 0 favours an attribute's common value as the data does; 1 treats both alike
+
+augmentation:
+  flip: 0.5                   # share of crops
+  box_jitter: 0.06            # each edge moves by up to this share of the side
+  brightness: 0.15
+  color_balance: 0.03
+  shrink: 0.35                # share of crops; this is what keeps small people recognisable
+  shrink_heights_px: [10, 64]
+  compress: 0.2               # share of shrunk crops that also pass through JPEG
+  erase: 0.3                  # share of crops that lose a rectangle
+
+validation:  # people held out of training
+  share: 0.07
+  most_people: 100
+  crops_each: 12

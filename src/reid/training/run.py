@@ -1,0 +1,179 @@
+"""`reid train`, from data sets to a saved model."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from airsim_capture import (
+    ATTRIBUTE_NAMES,
+    InputError,
+    Progress,
+    no_progress,
+    package_version,
+    refuse_existing,
+    sole_writer,
+)
+from reid.data.samples import Data
+from reid.models.card import ModelCard, TrainingData, TrainingRecord
+from reid.models.checkpoint import RESUME_NAME, WEIGHTS_NAME, save_checkpoint
+from reid.models.devices import Device
+from reid.models.pretrained import download_weights
+from reid.results.training import TrainingResult, Validation
+from reid.training.batches import Batches
+from reid.training.curves import Curves
+from reid.training.loop import Loop
+from reid.training.losses import ReidLoss
+from reid.training.pace import Chore, Pace
+from reid.training.pool import split_people
+from reid.training.recipe import Recipe
+from reid.training.resume import Unfinished, digest_of_pools, load_unfinished, save_unfinished
+from reid.training.start import start_from
+from reid.training.validation import Validator
+
+FIRST_VALIDATION_AT = 0.15
+VALIDATE_EVERY = 0.1
+SAVE_EVERY_S = 2.0
+FINISHING_S = 1.0
+
+
+@dataclass(frozen=True)
+class TrainingJob:
+    data_sets: Sequence[Data]
+    recipe: Recipe
+    out: Path
+    device: Device
+    init: str = "hub"
+    """hub, none, or the path of DINOv2 weights or of a model of ours."""
+    seed: int = 0
+    overwrite: bool = False
+
+
+def train(
+    job: TrainingJob,
+    progress: Progress = no_progress,
+    note: Callable[[str], None] = lambda text: None,
+    started: float | None = None,
+) -> TrainingResult:
+    """Train, or carry on with the same job if it was stopped.
+
+    A budget in minutes runs from `started`, a reading of `time.monotonic`. Only the backbone's download is outside it.
+    """
+    called = time.monotonic()
+    if job.out.is_file():
+        raise InputError(f"--out {job.out} is a file, and a model is a folder. Choose another name.")
+    refuse_existing(job.out / WEIGHTS_NAME, job.overwrite)
+    weights = _initial_weights(job)
+    download_s = time.monotonic() - called
+    run = _Run(job, weights, note)
+    with sole_writer(job.out):
+        return run.to_the_end((started or called) + download_s, progress)
+
+
+def _initial_weights(job: TrainingJob) -> Path | None:
+    if job.init == "hub":
+        return download_weights(job.recipe.pretrained)
+    return None if job.init == "none" else Path(job.init)
+
+
+class _Run:
+    def __init__(self, job: TrainingJob, weights: Path | None, note: Callable[[str], None]) -> None:
+        self.job, self.note = job, note
+        self.start = start_from(weights, job.recipe, job.seed)
+        self.network = self.start.network.to(job.device.place)
+        self.recipe = recipe = job.recipe.model_copy(update={"network": self.network.architecture})
+        self.pool, self.held_out = split_people(job.data_sets, recipe.validation, self.start.seen_uids)
+        self.batches = Batches(self.pool, recipe, job.seed)
+        loss = ReidLoss(recipe.loss, recipe.network, len(self.pool.uids), self.pool.attributes).to(job.device.place)
+        self.loop = Loop(self.network, loss, self.start.layers(recipe.optimiser), recipe.optimiser, job.device)
+        self.validator = Validator(self.held_out, recipe.validation.crops_each, self.network, job.device)
+        self.identity = {
+            "data set": digest_of_pools([self.pool, self.held_out]),
+            "recipe": recipe.model_dump_json(exclude={"budget"}),
+            "budget": str(recipe.budget),
+            "--init": job.init,
+            "--seed": str(job.seed),
+        }
+
+    def to_the_end(self, started: float, progress: Progress) -> TrainingResult:
+        resumed = self._resume()
+        pace = Pace(self.recipe.budget, self.batches.steps_per_epoch, started, resumed.position)
+        curves = Curves(resumed.curve, self.batches.steps_per_epoch)
+        validation = self._train(pace, curves, progress)
+        card = self._card(pace)
+        save_checkpoint(self.job.out, self.network, card)
+        (self.job.out / RESUME_NAME).unlink(missing_ok=True)
+        return TrainingResult(
+            model=str(self.job.out),
+            people=len(self.pool.uids),
+            validation_people=len(self.held_out.uids),
+            crops=len(self.pool),
+            steps=pace.step,
+            epochs=card.training.epochs,
+            seconds=pace.seconds,
+            device=str(self.job.device),
+            resumed_at_step=resumed.position.step or None,
+            validation=validation,
+            curve=curves.points,
+        )
+
+    def _resume(self) -> Unfinished:
+        resumed, tensors = load_unfinished(self.job.out / RESUME_NAME, self.identity, self.job.overwrite)
+        self.note(
+            f"Training on {len(self.pool):,} crops of {len(self.pool.uids):,} people, with {len(self.held_out.uids)} "
+            f"more held out, for {self.recipe.budget} on {self.job.device}."
+        )
+        if not self.pool.labelled_attributes:
+            self.note("The data has no attribute labels, so only identity is learned. See --attributes.")
+        if tensors:
+            self.loop.restore(tensors)
+            self.note(f"Resuming at step {resumed.position.step:,}, {resumed.position.share:.0%} of the way.")
+        return resumed
+
+    def _train(self, pace: Pace, curves: Curves, progress: Progress) -> Validation:
+        validating, saving = Chore(), Chore(SAVE_EVERY_S)
+        next_validation, percent = pace.share + FIRST_VALIDATION_AT, 0
+        with progress("Training, in percent", 100) as advance:
+            for losses in self.loop.steps(self.batches.starting_at(pace.step, self.job.device), pace):
+                if pace.share >= 1 or (pace.share >= next_validation and validating.is_due):
+                    with validating.timed():
+                        validation = self._validate(losses, pace, curves)
+                    next_validation = pace.share + VALIDATE_EVERY
+                else:
+                    curves.add(losses, pace.position, None)
+                if pace.share < 1 and saving.is_due:
+                    with saving.timed():
+                        state = Unfinished(job=self.identity, position=pace.position, curve=curves.points)
+                        save_unfinished(self.job.out / RESUME_NAME, state, self.loop.state())
+                pace.reserve_s = validating.took_s + FINISHING_S
+                advance(int(100 * pace.share) - percent)
+                percent = int(100 * pace.share)
+        return validation
+
+    def _validate(self, losses: dict[str, float], pace: Pace, curves: Curves) -> Validation:
+        validation = self.validator()
+        curves.add(losses, pace.position, validation)
+        curves.write(self.job.out)
+        self.note(f"Step {pace.step:,}: loss {sum(curves.points[-1].losses.values()):.2f}; validation {validation}")
+        return validation
+
+    def _card(self, pace: Pace) -> ModelCard:
+        learned = self.start.learned_attributes.union(self.pool.labelled_attributes)
+        record = TrainingRecord(
+            data=[
+                TrainingData(name=data.path.resolve().name, people=len(part.uids), crops=len(part))
+                for data, part in zip(self.job.data_sets, self.pool.parts, strict=True)
+            ],
+            init=self.recipe.pretrained if self.job.init == "hub" else Path(self.job.init).name,
+            recipe=self.recipe.model_dump(mode="json", exclude_none=True),
+            seed=self.job.seed,
+            steps=pace.step,
+            epochs=pace.step / self.batches.steps_per_epoch,
+            seconds=pace.seconds,
+            device=str(self.job.device),
+            trained_uids=self.pool.uids,
+            validation_uids=self.held_out.uids,
+            inherited_uids=sorted(self.start.seen_uids),
+            learned_attributes=[name for name in ATTRIBUTE_NAMES if name in learned],
+        )
+        return ModelCard(package_version=package_version(), architecture=self.recipe.network, training=record)
