@@ -1,3 +1,4 @@
+from .control.unreal import connect_unreal as connect_unreal
 from .foundation.arrays import Pixels as Pixels
 from .foundation.atomic import atomic_path as atomic_path
 from .foundation.atomic import refuse_existing as refuse_existing
@@ -37,6 +38,8 @@ from .people.attributes import MEANINGS as MEANINGS
 from .people.attributes import UNKNOWN as UNKNOWN
 from .people.attributes import UPPER_COLORS as UPPER_COLORS
 from .people.attributes import Attributes as Attributes
+from .planning.grid import GridPlan as GridPlan
+from .simulators.airsim.options import UnrealOptions as UnrealOptions
 from .storage.crops import Crop as Crop
 from .storage.dataset import Dataset as Dataset
 from .storage.dataset import open_dataset as open_dataset

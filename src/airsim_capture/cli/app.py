@@ -1,6 +1,6 @@
 """The `capture` command."""
 
-from airsim_capture.cli import orbit, stored
+from airsim_capture.cli import doctor, orbit, serve, settings, stored
 from airsim_capture.foundation.commands import new_app, run_app
 
 app = new_app(
@@ -17,6 +17,9 @@ app.command()(stored.export)
 app.command()(stored.verify)
 app.command()(stored.preview)
 app.command()(stored.relabel)
+app.command()(doctor.doctor)
+app.command()(settings.settings)
+app.command()(serve.serve)
 
 
 def main() -> None:

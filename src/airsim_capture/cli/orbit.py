@@ -6,9 +6,16 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from airsim_capture.foundation.commands import JsonFlag, show_result
+from airsim_capture.cli import unreal_options as unreal
+from airsim_capture.foundation.commands import JsonFlag, show_note, show_result
 from airsim_capture.foundation.errors import InputError, SimulatorError
 from airsim_capture.foundation.progress import progress_bar
+from airsim_capture.simulators.airsim.options import (
+    DEFAULT_CAMERA,
+    DEFAULT_TIMEOUT_S,
+    DEFAULT_WARMUP_FRAMES,
+    UnrealOptions,
+)
 
 if TYPE_CHECKING:
     from airsim_capture.control.capture import Captured
@@ -28,7 +35,7 @@ def orbit(
     boost_rare: Annotated[
         float, Option(min=0, max=1, help="Random people's attributes: 0 as frequent as in Market-1501, 1 all alike.")
     ] = 0.0,
-    sim: Annotated[str | None, Option(metavar="URL", help="The simulator. [default: embedded]")] = None,
+    sim: Annotated[str | None, Option(metavar="URL", help="airsim://HOST:PORT for Unreal. [default: embedded]")] = None,
     angles: Annotated[int | None, Option(metavar="N", help="Evenly spaced azimuths. [default: 12]")] = None,
     azimuths: Annotated[str | None, Option(metavar="LIST", help="Degrees clockwise from the front.")] = None,
     distances: Annotated[str | None, Option(metavar="LIST", help="Metres to the person. [default: 6:36:1]")] = None,
@@ -41,6 +48,15 @@ def orbit(
     dfov: Annotated[float | None, Option(metavar="DEG", help="Diagonal field of view, as on data sheets.")] = None,
     keep: Annotated[str, Option(metavar="LIST", help="Also keep any of: frames, depth, parts.")] = "",
     control: Annotated[bool, Option("--control", help="Draw nobody: data that must score at chance.")] = False,
+    stage: unreal.Stage = None,
+    in_place: unreal.InPlace = False,
+    fly: unreal.Fly = False,
+    spawn: unreal.Spawn = False,
+    depth_check: unreal.DepthCheck = False,
+    warmup: unreal.Warmup = DEFAULT_WARMUP_FRAMES,
+    timeout: unreal.Timeout = DEFAULT_TIMEOUT_S,
+    vehicle: unreal.Vehicle = None,
+    camera: unreal.CameraName = DEFAULT_CAMERA,
     threads: Annotated[int | None, Option(min=1, max=256, help="[default: all cores]")] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Only count the views, pixel heights and disk space.")] = False,
     as_json: JsonFlag = False,
@@ -55,11 +71,22 @@ def orbit(
       capture orbit --asset all --out orbit
       capture orbit --random 200 --angles 4 --distances 6:36:3,48,72,108,144 --out far
       capture orbit --random 500 --views 12 --preset aerial --out training
+      capture orbit --asset ada --manifest people.yaml --sim airsim://127.0.0.1:41451 --out ada
     """
-    from airsim_capture.cli.plan_options import choose_people, choose_plan
+    from airsim_capture.cli.plan_options import choose_people, choose_plan, expect_actors, served_lens
     from airsim_capture.planning.options import parse_lens
+    from airsim_capture.simulators.connect import EMBEDDED, connect
 
-    people = choose_people(asset or [], manifest, random, seed, boost_rare, sim)
+    options = UnrealOptions(
+        fly, in_place, unreal.parse_stage(stage), spawn, depth_check, warmup, timeout, vehicle, camera
+    )
+    in_unreal = sim not in (None, EMBEDDED)
+    if not in_unreal and options != UnrealOptions():
+        raise InputError("The options marked `Unreal:` in --help need --sim airsim://HOST:PORT.")
+    if in_unreal:
+        people = expect_actors(str(sim), asset or [], manifest, random)
+    else:
+        people = choose_people(asset or [], manifest, random, seed, boost_rare, sim)
     shared = {"lens": parse_lens(resolution, hfov, dfov), "seed": seed, "boost_rare": boost_rare, "control": control}
     grid = {"azimuths": azimuths, "distances": distances, "elevations": elevations, "altitudes": altitudes}
     plan = choose_plan(shared, keep, angles, grid, views, preset)
@@ -74,11 +101,17 @@ def orbit(
         raise InputError("Name a folder with --out DIR, or pass --dry-run.")
 
     from airsim_capture.control.capture import capture_into
-    from airsim_capture.simulators.connect import EMBEDDED, connect
     from airsim_capture.storage.folder_writer import FAILURES_NAME, hold_folder
 
-    with hold_folder(out) as writer, connect(sim or EMBEDDED) as simulator:
-        result = capture_into(writer, simulator, plan, people, threads, progress_bar)
+    if in_unreal:
+        from airsim_capture.control.unreal import connect_unreal
+
+        with connect_unreal(sim, options, show_note) as connected:
+            plan = plan.model_copy(update={"lens": served_lens(connected.resolution, resolution, hfov, dfov)})
+            result = connected.capture(out, asset or [], manifest, plan, threads, progress_bar)
+    else:
+        with hold_folder(out) as writer, connect(EMBEDDED) as simulator:
+            result = capture_into(writer, simulator, plan, people, threads, progress_bar)
     show_result(_describe_capture(result, out), {"out": out, **asdict(result)}, as_json)
     if result.failed:
         raise SimulatorError(

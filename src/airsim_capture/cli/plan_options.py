@@ -6,11 +6,12 @@ from typing import get_args
 
 from airsim_capture.foundation.documents import Location, validate
 from airsim_capture.foundation.errors import InputError, suggest
+from airsim_capture.geometry.camera import Lens
 from airsim_capture.people.casts import random_person
 from airsim_capture.people.manifests import MAX_PEOPLE, bundled_cast, load_manifest, select_people
 from airsim_capture.people.person import Person
 from airsim_capture.planning.grid import GridPlan
-from airsim_capture.planning.options import even_azimuths, parse_values
+from airsim_capture.planning.options import even_azimuths, parse_lens, parse_resolution, parse_values
 from airsim_capture.planning.plan import Kept
 from airsim_capture.planning.random_views import RandomViewsPlan, load_preset
 from airsim_capture.storage.header import AnyPlan
@@ -40,6 +41,30 @@ def choose_people(
     if sim is None and any(person.actor for person in people):
         raise InputError(f"{manifest} names Unreal actors. Say where to capture: --sim airsim://HOST:PORT or embedded.")
     return select_people(people, assets, str(manifest))
+
+
+def expect_actors(sim: str, assets: Sequence[str], manifest: Path | None, random: int | None) -> list[Person]:
+    """Who will be captured from Unreal, as far as that can be told before connecting."""
+    from airsim_capture.control.unreal import asset_names
+    from airsim_capture.simulators.airsim.connection import Address
+
+    Address.parse(sim)
+    if random is not None:
+        raise InputError("--random people exist only in the embedded simulator. In Unreal, name actors with --asset.")
+    listed = load_manifest(manifest) if manifest else []
+    by_name = {person.name.casefold(): person for person in listed}
+    names = {name.strip().casefold(): name for name in asset_names(assets, listed)}
+    return [by_name.get(key) or validate(Person, {"name": name}, lambda _: "--asset") for key, name in names.items()]
+
+
+def served_lens(size: tuple[int, int], resolution: str | None, hfov_deg: float | None, dfov_deg: float | None) -> Lens:
+    served = "{}x{}".format(*size)
+    if resolution and parse_resolution(resolution) != size:
+        raise InputError(
+            f"The simulator draws {served}, and no call can change that. Leave out --resolution, or run "
+            f"`capture settings --resolution {resolution.strip()}` and press Play again."
+        )
+    return parse_lens(served, hfov_deg, dfov_deg)
 
 
 def choose_plan(

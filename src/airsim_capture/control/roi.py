@@ -40,11 +40,13 @@ def take_crop(simulator: Simulator, shot: Shot, keep: Collection[Kept] = ()) -> 
 
     image = cut(drawn.image)
     mask = None if is_control or drawn.instances is None else (cut(drawn.instances) == 1).view(np.uint8) * np.uint8(255)
-    box, source = projected.clipped(window), BoxSource.PROJECTION
+    unmasked = drawn.unmasked[0] if drawn.unmasked else None
+    box, source = (unmasked if unmasked and mask is None else projected).clipped(window), BoxSource.PROJECTION
     visible = drawn.visible_fractions[0] if drawn.visible_fractions else math.nan
     if mask is not None:
         if (tight := Box.of_mask(mask)).area:
             box, source = tight.shifted(window.left, window.top), BoxSource.MASK
+            box = box.united(unmasked).clipped(window) if unmasked else box
         else:
             visible = 0.0
     flags = _exposure_flags(image) | _sight_flags(box, drawn.camera.lens.frame, visible)

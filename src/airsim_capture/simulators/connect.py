@@ -12,7 +12,7 @@ EMBEDDED = "embedded"
 @contextmanager
 def connect(address: str) -> Iterator[Simulator]:
     if address != EMBEDDED:
-        raise InputError(f"--sim takes {EMBEDDED}, not {address!r}.")
+        raise InputError(f"This command takes --sim {EMBEDDED}, not {address!r}.")
     from airsim_capture.simulators.embedded.simulator import EmbeddedSimulator
 
     yield EmbeddedSimulator()

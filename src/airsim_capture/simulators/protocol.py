@@ -47,6 +47,8 @@ class Rendering:
     """(H, W) values of `Part`."""
     depth_m: NDArray[np.float32] | None = None
     """(H, W) along the optical axis; infinite for the sky."""
+    unmasked: tuple[Box | None, ...] = ()
+    """For each person, the box in the frame of what the mask misses: their hair, or all of them without a mask."""
 
 
 class Simulator(Protocol):

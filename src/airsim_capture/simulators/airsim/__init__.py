@@ -1,0 +1,1 @@
+"""AirSim, Colosseum and Cosys-AirSim, reached over their msgpack-RPC protocol."""
