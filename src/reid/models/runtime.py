@@ -10,12 +10,13 @@ import torch
 
 from airsim_capture import ATTRIBUTE_NAMES, Pixels
 from reid.models.checkpoint import load_checkpoint, weights_file
+from reid.models.cores import map_on_cores
 from reid.models.devices import Device
 from reid.models.interface import Model, Prediction
 from reid.models.network import ReidNetwork
 from reid.models.preprocessing import to_input_size
 
-BATCH_SIZES = {"cpu": 32, "cuda": 256}
+BATCH_SIZES = {"cpu": 16, "cuda": 256}
 
 
 class TrainedModel(Model):
@@ -37,12 +38,15 @@ class TrainedModel(Model):
         return run_network(self.network, images, self.device)
 
 
-@torch.inference_mode()
 def run_network(network: ReidNetwork, images: Iterable[Pixels], device: Device) -> Prediction:
+    def run(batch: list[Pixels]) -> Prediction:
+        with torch.inference_mode(), device.autocast():
+            outputs = network(torch.from_numpy(np.stack(batch)).to(device.place))
+        return Prediction(outputs.embeddings().cpu().numpy(), outputs.attributes().cpu().numpy())
+
     widths = network.architecture.embedding_size, len(ATTRIBUTE_NAMES)
-    parts = [Prediction(*(np.empty((0, width), np.float32) for width in widths))]
+    nothing = Prediction(*(np.empty((0, width), np.float32) for width in widths))
     resized = (to_input_size(image, network.architecture.input) for image in images)
-    while batch := list(islice(resized, BATCH_SIZES[device.place.type])):
-        outputs = network(torch.from_numpy(np.stack(batch)).to(device.place))
-        parts.append(Prediction(outputs.embeddings().cpu().numpy(), outputs.attributes().cpu().numpy()))
-    return Prediction.joined(parts)
+    batches = iter(lambda: list(islice(resized, BATCH_SIZES[device.place.type])), [])
+    each = map if device.place.type == "cuda" else map_on_cores
+    return Prediction.joined([nothing, *each(run, batches)])

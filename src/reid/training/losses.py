@@ -61,7 +61,7 @@ class ReidLoss(nn.Module):
         same = identities[:, None] == identities
         others = logits.masked_fill(same, -1e4).logsumexp(dim=2, keepdim=True)
         pairs = same & ~torch.eye(len(same), dtype=torch.bool, device=same.device)
-        return torch.masked_select(functional.softplus(others - logits), pairs).mean()
+        return functional.softplus(others - logits)[:, pairs].mean()
 
     def _attributes(self, logits: Tensor, labels: Tensor) -> Tensor:
         plain_logits, upper_logits, lower_logits = logits.split(LOGIT_COUNTS, dim=1)
@@ -70,7 +70,7 @@ class ReidLoss(nn.Module):
         shifted = plain_logits + self.weights.attribute_balance * self.prior_logits
         errors = functional.binary_cross_entropy_with_logits(shifted, (plain == 1).float(), reduction="none")
         plain_loss = (errors * (plain != UNKNOWN)).sum(dim=1).mean()
-        return (plain_loss + _colour_loss(upper_logits, upper) + _colour_loss(lower_logits, lower)) / len(LOGIT_COUNTS)
+        return torch.stack([plain_loss, _colour_loss(upper_logits, upper), _colour_loss(lower_logits, lower)]).mean()
 
 
 def _colour_loss(logits: Tensor, labels: Tensor) -> Tensor:

@@ -34,9 +34,8 @@ class Validator:
 
     def __call__(self) -> Validation:
         self._network.eval()
-        with self._device.autocast():
-            full = run_network(self._network, self._images, self._device)
-            shrunk = run_network(self._network, self._shrunk_images, self._device)
+        full = run_network(self._network, self._images, self._device)
+        shrunk = run_network(self._network, self._shrunk_images, self._device)
         ids, cameras, few = self._identities, self._cameras, self._shrunk
         scores = score_embeddings(full.embeddings, full.embeddings, ids, ids, cameras, cameras)
         shrunk_scores = score_embeddings(shrunk.embeddings, full.embeddings, ids[few], ids, cameras[few], cameras)

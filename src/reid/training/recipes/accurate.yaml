@@ -11,20 +11,20 @@ budget: {minutes: 15}  # or {epochs: N}; --minutes and --epochs replace it
 batch: {people: 8, crops_each: 4}
 
 optimiser:  # AdamW; the rates rise over the warm-up, then fall to zero as the budget ends
-  backbone_rate: 1.5e-4  # of the last layer
+  backbone_rate: 7.0e-5  # of the last layer
   layer_decay: 0.9       # each layer's rate, as a share of the next one's
-  frozen_layers: 0       # counted from the input; the patch embedding is the first
+  frozen_layers: 3       # counted from the input; the patch embedding is the first
   scratch_rate: 3.0e-4   # with --init none, the rate of every layer, and none is frozen
-  head_rate: 2.0e-3
+  head_rate: 1.0e-3
   weight_decay: 0.05
   warmup: 0.1            # share of the budget
   gradient_clip: 5.0
 
 loss:
   identity: 1.0           # which training person is this?
-  contrast: 1.0           # which crops in the batch show the same person?
+  contrast: 0.5           # which crops in the batch show the same person?
   attributes: 1.0
-  temperature: 0.07
+  temperature: 0.05
   attribute_balance: 0.5  # 0 favours an attribute's common value as the data does; 1 treats both alike
 
 augmentation:
