@@ -53,7 +53,7 @@ class MakeHuman:
             if line[:1].isdigit():
                 index, left, up, forward = line.split()
                 offsets[int(index)] = float(forward) / 10, float(left) / 10, float(up) / 10
-        return offsets
+        return np.asarray(offsets)
 
     def shape(self, sex: str, variant: str) -> Floats:
         """Vertices (V, 3) of the average young adult of one sex, changed in one respect."""
@@ -122,7 +122,7 @@ def stretch_to_landmarks(human: MakeHuman, points: Floats) -> Floats:
     arm[points[human.influence("hand_l") > 0.5, 2].min()] = at.FINGERTIPS - 0.003
     on_trunk, on_arm = (np.interp(points[:, 2], *np.array(sorted(m.items())).T) for m in (trunk, arm))
     points[:, 2] = on_trunk + human.influence("upperarm_l") * (on_arm - on_trunk)
-    return points
+    return np.asarray(points)
 
 
 def slice_at(points: Floats, quads: Ints, height: float) -> Floats:
@@ -137,7 +137,7 @@ def slice_at(points: Floats, quads: Ints, height: float) -> Floats:
 
 
 def hull_of(points: Floats) -> Floats:
-    points = np.concatenate([points, points[:1] + [[1e-3, 0], [0, 1e-3]]])  # A cut through a tip may be one segment.
+    points = np.concatenate([points, points[0] + 1e-3 * np.eye(2)])  # A cut through a tip may be one segment.
     return np.asarray(points[ConvexHull(points, qhull_options="QJ").simplices])
 
 

@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from airsim_capture.people.person import Person
 from airsim_capture.scenes.scene import PlacedPerson
@@ -14,6 +15,7 @@ from airsim_capture.simulators.embedded.bodies import landmarks as at
 from airsim_capture.simulators.embedded.bodies import skeleton
 from airsim_capture.simulators.embedded.bodies.poses import Gait, bone_matrices, skin
 from airsim_capture.simulators.embedded.bodies.shapes import ring_directions
+from airsim_capture.simulators.embedded.renderer.inputs import material_id
 from airsim_capture.simulators.embedded.renderer.shadows import ambient_occlusion
 from airsim_capture.simulators.embedded.renderer.textures import pack_atlas
 from airsim_capture.simulators.embedded.wardrobe.bags import luggage
@@ -44,12 +46,13 @@ class Figure(NamedTuple):
     """(V, 3) on the standard figure. The skull's come first."""
     normals: Floats
     weights: Floats
-    surface: Floats
-    """(V, 3): u, v and how open to the sky."""
+    openness: Floats
+    """(V,): the share of its surroundings that each vertex sees."""
+    uv: Floats
     triangles: Ints
     materials: Ints
     texels: Ints
-    """These three are as in `Crowd`."""
+    """These four are as in `Crowd`."""
     skull_vertices: int
     joints: Floats
     gait: Gait
@@ -63,7 +66,7 @@ class PosedFigure(NamedTuple):
     normals: Floats
     feet: Floats
     """(2, 3) on the ground."""
-    hull: Floats
+    hull: NDArray[np.float64]
     """(K, 3) points whose convex hull holds every vertex."""
 
 
@@ -98,17 +101,19 @@ def _with_own_legs(points: Floats, wearer: Wearer) -> Floats:
 
 def _assemble(wearer: Wearer, surfaces: list[Surface], skirt: Skirt | None) -> Figure:
     def joined(grids: list[Floats]) -> Floats:
-        return np.concatenate([grid.reshape(-1, grid.shape[2]) for grid in grids], dtype=np.float32)
+        return np.concatenate([grid.reshape(-1, grid.shape[2]) for grid in grids]).astype(np.float32, order="C")
 
     materials = list(dict.fromkeys(surface.material for surface in surfaces))
     starts = np.cumsum([0, *(surface.points.size // 3 for surface in surfaces)])
     triangles = np.concatenate(
         [
-            _grid_triangles(*surface.points.shape[:2]) + np.array([start] * 3 + [materials.index(surface.material)])
+            _grid_triangles(*surface.points.shape[:2])
+            + np.array([start] * 3 + [material_id(materials.index(surface.material))])
             for surface, start in zip(surfaces, starts, strict=False)
         ],
         dtype=np.int32,
     )
+    triangles[:, 3] += np.arange(len(triangles), dtype=np.int32)
     points = _with_own_legs(joined([surface.points for surface in surfaces]), wearer)
     normals, weights = (
         joined([normals_of(each.points) for each in surfaces]),
@@ -120,12 +125,21 @@ def _assemble(wearer: Wearer, surfaces: list[Surface], skirt: Skirt | None) -> F
     sides_mm = [
         1000 * math.sqrt(each.canvas.width_m * (each.canvas.top_m - each.canvas.bottom_m)) for each in materials
     ]
-    table = np.column_stack([atlas.table, sides_mm, [each.part for each in materials], np.zeros(len(materials))])
-    surface = np.column_stack([joined([each.uv for each in surfaces]), openness])
-    joints = _with_own_legs(skeleton.joints_of(wearer.body, wearer.gait.carrying_side), wearer)
+    table = np.column_stack([atlas.table, sides_mm, [each.part for each in materials], np.zeros((len(materials), 2))])
     return Figure(
-        points, normals, weights, surface, triangles, table.astype(np.int64), atlas.texels, int(starts[1]), joints, wearer.gait, skirt
-    )  # fmt: skip
+        points=points,
+        normals=normals,
+        weights=weights,
+        openness=openness,
+        uv=joined([each.uv for each in surfaces]),
+        triangles=triangles,
+        materials=table.astype(np.int64),
+        texels=atlas.texels,
+        skull_vertices=int(starts[1]),
+        joints=_with_own_legs(skeleton.joints_of(wearer.body, wearer.gait.carrying_side), wearer),
+        gait=wearer.gait,
+        skirt=skirt,
+    )
 
 
 def _skirt_guard(wearer: Wearer, skirt: Surface) -> Skirt:

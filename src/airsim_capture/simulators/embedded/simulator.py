@@ -43,11 +43,11 @@ class EmbeddedSimulator:
 
     def render(self, scene: Scene, camera: Camera, window: Box, layers: frozenset[Layer] = frozenset()) -> Rendering:
         window = window.clipped(camera.lens.frame)
-        drawn = self._renderer.draw(camera, window, *self.staged(scene))
+        drawn = self._renderer.draw(camera, window, *self.staged(scene), bool(layers))
         return Rendering(
             camera,
             window,
-            drawn.image,
+            drawn.image.reshape(window.height, window.width, 3),
             drawn.instances,
             tuple(seen / covered if covered else 0.0 for covered, seen in drawn.samples.tolist()),
             drawn.parts if "parts" in layers else None,

@@ -6,9 +6,17 @@ import numpy as np
 
 from airsim_capture.scenes.scene import Light
 from airsim_capture.simulators.embedded.figures import PosedFigure
-from airsim_capture.simulators.embedded.renderer.inputs import Crowd, Daylight, Scenery
+from airsim_capture.simulators.embedded.renderer.inputs import (
+    FIRST_TRIANGLE,
+    OWNER,
+    START,
+    TRIANGLE_BITS,
+    Crowd,
+    Daylight,
+    Scenery,
+)
 from airsim_capture.simulators.embedded.renderer.lighting import TOWARD_SUN, light_palette, light_person
-from airsim_capture.simulators.embedded.renderer.shadows import ShadowMap, cast_shadows
+from airsim_capture.simulators.embedded.renderer.shadows import cast_shadows
 
 _TOWN_SHADOW_SIDE = 768
 
@@ -22,22 +30,25 @@ class Sun:
             town.corners[first_upright:, :, :3].reshape(-1, 3).astype(np.float32).view("V12"), return_inverse=True
         )
         self._points = points.view(np.float32).reshape(-1, 3)
-        self._triangles = corners.reshape(-1, 3).astype(np.int32)
+        self._triangles = corners.reshape(-1, 3)[:, [0, 1, 2, 0]].astype(np.int32, order="C")
 
     def daylight(self, light: Light) -> Daylight:
         palette = light_palette(light)
         return Daylight(
-            palette, *cast_shadows(self._points, self._triangles, palette[TOWARD_SUN], _TOWN_SHADOW_SIDE, 1.0)
+            palette, cast_shadows(self._points, self._triangles, palette[TOWARD_SUN], _TOWN_SHADOW_SIDE, 1.0)
         )
 
 
 def lit_alone(posed: PosedFigure, light: Daylight) -> Crowd:
-    figure, town = posed.figure, ShadowMap(light.shadow_keys, light.shadow_matrix)
-    lit = light_person(light.palette, town, posed.points, posed.normals, figure.triangles, figure.surface, posed.feet)
+    figure = posed.figure
+    lit = light_person(
+        light.palette, light.shadows, posed.points, posed.normals, figure.triangles, figure.openness, posed.feet
+    )
     middle = (posed.hull.min(axis=0) + posed.hull.max(axis=0)) / 2
     return Crowd(
         points=posed.points,
-        vertices=lit.vertices,
+        uv=figure.uv,
+        light=lit.light,
         triangles=figure.triangles,
         materials=figure.materials,
         texels=figure.texels,
@@ -48,22 +59,32 @@ def lit_alone(posed: PosedFigure, light: Daylight) -> Crowd:
     )
 
 
+def _nobody() -> Crowd:
+    floats, ints = np.empty((0, 0), np.float32), np.empty((0, 0), np.int32)
+    return Crowd(
+        points=floats,
+        uv=floats,
+        light=floats,
+        triangles=ints,
+        materials=ints.astype(np.int64),
+        texels=ints.ravel(),
+        spheres=np.empty((0, 4)),
+        ranges=np.zeros((1, 2), np.int64),
+        footprints=np.empty((0, 3, 4)),
+        footprint_texels=ints,
+    )
+
+
 def gathered(people: Sequence[Crowd]) -> Crowd:
     """Join crowds of one, renumbering what their arrays point to."""
-    if len(people) == 1:
-        return people[0]
-    if not people:
-        floats, ints = np.empty((0, 0), np.float32), np.empty((0, 0), np.int32)
-        return Crowd(
-            floats, floats, ints, ints.astype(np.int64), ints.ravel(), np.empty((0, 4)), np.zeros((1, 2), np.int64), np.empty((0, 0, 0)), ints
-        )  # fmt: skip
+    if len(people) <= 1:
+        return people[0] if people else _nobody()
     counts = [(len(each.points), len(each.triangles), len(each.materials), len(each.texels)) for each in people]
-    starts = np.cumsum([(0, 0, 0, 0), *counts], axis=0)
-    renumbered = [
-        each._replace(
-            triangles=each.triangles + starts[index, [0, 0, 0, 2]].astype(np.int32),
-            materials=each.materials + np.array([starts[index, 3], 0, 0, 0, index]),
-        )
-        for index, each in enumerate(people)
-    ]
-    return Crowd(*map(np.concatenate, zip(*renumbered, strict=True)))._replace(ranges=starts[:, :2].copy())
+    starts = np.cumsum([(0, 0, 0, 0), *counts], axis=0, dtype=np.int64)
+    renumbered = []
+    for owner, (person, (vertex, triangle, material, texel)) in enumerate(zip(people, starts, strict=False)):
+        triangles = person.triangles + np.array([vertex, vertex, vertex, material << TRIANGLE_BITS], np.int32)
+        materials = person.materials.copy()
+        materials[:, [START, OWNER, FIRST_TRIANGLE]] += texel, owner, triangle
+        renumbered.append(person._replace(triangles=triangles, materials=materials))
+    return Crowd._make(map(np.concatenate, zip(*renumbered, strict=True)))._replace(ranges=starts[:, :2].copy())

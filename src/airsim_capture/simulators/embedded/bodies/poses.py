@@ -31,7 +31,9 @@ class Gait(NamedTuple):
     toes_out_deg: float
     carrying_side: int
     """1 if the left hand is the one for a handbag, -1 if the right. The other holds the phone."""
-    carries: bool
+    has_handbag: bool
+    has_shoulder_bag: bool
+    """It hangs on the other side."""
 
 
 def bone_matrices(stance: Stance, gait: Gait, joints: Floats) -> Floats:
@@ -69,10 +71,10 @@ def _angles_deg(stance: Stance, gait: Gait) -> Floats:
         limbs[bone.UPPER_ARM, _ROLL] += side * gait.arms_out_deg
         limbs[bone.FOREARM, _ROLL] += side * (gait.arms_out_deg - 2)
         limbs[bone.FOOT, _YAW] += side * gait.toes_out_deg
-        if gait.carries and side == gait.carrying_side:
+        if gait.has_handbag if side == gait.carrying_side else gait.has_shoulder_bag:
             limbs[bone.UPPER_ARM : bone.FOREARM + 1, _PITCH] *= 0.35
             limbs[bone.UPPER_ARM : bone.FOREARM + 1, _ROLL] += side * 4
-        elif stance.activity == "phone" and side != gait.carrying_side:
+        if stance.activity == "phone" and side != gait.carrying_side:
             to_ear = stance.phase % 1 > 0.7
             limbs[bone.UPPER_ARM] = (side * 8, -52, 0) if to_ear else (0, -10, 0)
             limbs[bone.FOREARM] = (-side * 26, -200, 0) if to_ear else (0, -104, -side * 32)

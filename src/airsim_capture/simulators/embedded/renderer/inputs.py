@@ -2,12 +2,29 @@
 
 from typing import NamedTuple
 
-from airsim_capture.simulators.embedded.arrays import Floats, Ints
+import numpy as np
+from numpy.typing import NDArray
 
-FIRST_PERSON_ID = 1 << 17
-"""Triangle ids: 0 is the sky, the town's start at 1, and people's start here."""
+from airsim_capture.foundation.arrays import Pixels
+from airsim_capture.simulators.embedded.arrays import Floats, Ints
+from airsim_capture.simulators.embedded.renderer.raster import Samples
+from airsim_capture.simulators.embedded.renderer.shadows import ShadowMap
 
 MAX_PEOPLE = 255
+
+TRIANGLE_BITS = 14
+FIRST_MATERIAL = 1 << 16
+"""A sample's id is its surface, then `TRIANGLE_BITS` that count a person's own triangles.
+
+Surface 0 is the sky, the town's triangles count from 1, and people's materials from `FIRST_MATERIAL`.
+"""
+
+START, BITS, SIDE_MM, PART, OWNER, FIRST_TRIANGLE = range(6)
+"""Columns of `Crowd.materials`: its texture's place and size, its `Part`, who wears it, and their first triangle."""
+
+
+def material_id(material: int) -> int:
+    return FIRST_MATERIAL + material << TRIANGLE_BITS
 
 
 class Scenery(NamedTuple):
@@ -26,49 +43,54 @@ class Scenery(NamedTuple):
 
 class Daylight(NamedTuple):
     palette: Floats
-    shadow_keys: Ints
-    shadow_matrix: Floats
+    shadows: ShadowMap
 
 
 class Crowd(NamedTuple):
     points: Floats
     """(V, 3) in the world."""
-    vertices: Floats
-    """(V, 5): u, v and light."""
+    uv: Floats
+    light: Floats
     triangles: Ints
-    """(T, 4): three vertices and a material."""
+    """(T, 4): three vertices and an id."""
     materials: Ints
-    """(M, 5): its texture's start and bits, the texture's side in millimetres, its `Part`, and who wears it."""
     texels: Ints
     spheres: Floats
     """(P, 4)."""
     ranges: Ints
     """(P + 1, 2): each person's first vertex and first triangle."""
     footprints: Floats
-    """(P, 7, 3), as in `LitPerson`."""
+    """(P, 3, 4), as in `LitPerson`."""
     footprint_texels: Ints
     """(P, N)."""
 
 
 class Workspace(NamedTuple):
-    """One thread's memory. All but `layer`, which stays zero between uses, may hold anything."""
+    """One thread's memory."""
 
-    keys: Ints
-    """(2H, 2W): four samples to a pixel."""
-    layer: Ints
-    """(2H, 2W): one person alone."""
-    dimming: Floats
-    """(H, W, 2): the share of sunlight and of brightness that people leave on the ground."""
-    screen: Ints
+    camera: Floats
+    """The `view` that `visibility` describes."""
+    samples: Samples
+    alone: Samples
+    """One person, before they are added to `samples`. Both are left empty after use."""
+    screen: Floats
     """(V, 3): people's projected vertices."""
     planes: Floats
-    """(T, 18): the town's triangles in this view, as `set_up_town` leaves them."""
+    """(T, 6, 3): the town's triangles in this view, as `draw_town` leaves them."""
+    shadowing: Ints
+    """The people whose shadows may be in view, up to a -1."""
+    packed: Ints
+    """(2, 4, W): one row of tiles, as colour with the instance in its top byte, and as parts."""
+    depths: Floats
+    """(4, W)."""
 
 
 class Layers(NamedTuple):
-    image: Ints
-    instances: Ints
-    parts: Ints
-    depth_m: Floats
+    image: Pixels
+    """(H, 3 * W)."""
+    instances: Pixels
+    parts: Pixels
+    depth_m: NDArray[np.float32]
+    """It and `parts` have no rows if they are not wanted."""
     samples: Ints
     """(P, 2): how many samples each person covers, and how many of them are seen."""

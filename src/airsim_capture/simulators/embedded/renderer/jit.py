@@ -1,7 +1,7 @@
 """How the renderer's loops are compiled.
 
 No loop allocates, so reference counting is off: with it, threads would contend for the counts of the arrays that
-they share. Fast maths is off too, so that a pixel is the same in any window and neighbouring triangles leave no gap.
+they share.
 """
 
 from collections.abc import Callable
@@ -11,22 +11,28 @@ import numba
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-
 unsigned = cast(Callable[[Any], int], numba.uint64)
 """Marks an index as not negative, which saves a test at every access."""
+signed = cast(Callable[[Any], int], numba.int64)
+"""Hides that an argument is a constant, for each of which numba would compile the function anew."""
+single = cast(Callable[[Any], float], numba.float32)
+
+
+def _compiled(function: Function, **options: Any) -> Function:
+    options.update(error_model="numpy", _nrt=False, no_cfunc_wrapper=True)
+    return cast(Function, numba.njit(**options)(function))
 
 
 def kernel(function: Function) -> Function:
     """Called from Python; releases the GIL, and is cached on disk."""
-    return cast(Function, numba.njit(nogil=True, cache=True, **_OPTIONS)(function))
+    return _compiled(function, nogil=True, cache=True)
 
 
 def stage(function: Function) -> Function:
     """A loop that only compiled code calls."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    return _compiled(function, no_cpython_wrapper=True)
 
 
 def inline(function: Function) -> Function:
     """A step inside a loop, compiled into its caller."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
+    return _compiled(function, no_cpython_wrapper=True, forceinline=True)

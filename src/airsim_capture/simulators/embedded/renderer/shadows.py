@@ -6,79 +6,117 @@ from typing import NamedTuple
 import numpy as np
 
 from airsim_capture.simulators.embedded.arrays import Floats, Ints
-from airsim_capture.simulators.embedded.renderer.jit import inline, kernel, unsigned
+from airsim_capture.simulators.embedded.renderer.jit import inline, kernel, signed, unsigned
+from airsim_capture.simulators.embedded.renderer.lanes import (
+    COUNT,
+    Lanes,
+    gather,
+    greater,
+    lane_numbers,
+    lesser,
+    load,
+    store,
+    store_tile,
+    truncate,
+    where,
+)
 from airsim_capture.simulators.embedded.renderer.raster import (
-    ID_BITS,
-    NEARNESS_UNIT,
-    fill_small,
+    SAMPLES_X,
+    SAMPLES_Y,
+    Samples,
+    fill_mesh,
     place_vertex,
+    tile_start,
     transform,
 )
 
-_NEARNESS_PER_M = 0.1
-
 
 class ShadowMap(NamedTuple):
-    keys: Ints
-    """(S, S), as in `raster`."""
+    nearness: Floats
+    """(S, S), empty along its edges. S is a multiple of 4."""
     matrix: Floats
-    """(3, 4): from the world to column, row and nearness."""
+    """(3, 4): from the world to column, row and nearness in metres."""
 
 
 def cast_shadows(points: Floats, triangles: Ints, toward: Floats, side: int, margin_m: float) -> ShadowMap:
     """Look at a mesh from the unit vector `toward`, which is not vertical, with a margin all round it."""
-    x, y, z = toward
+    x, y, z = toward.tolist()
     level = math.hypot(x, y)
-    axes = np.array([[-y / level, x / level, 0], [x * z / level, y * z / level, -level], [x, y, z]])
-    shadows = ShadowMap(np.zeros((side, side), np.int64), np.empty((3, 4)))
-    _draw(shadows, axes, margin_m, points, triangles, np.empty((len(points), 3), np.int64))
+    axes = np.array(
+        [[-y / level, x / level, 0, 0], [x * z / level, y * z / level, -level, 0], [x, y, z, 0]], np.float32
+    )
+    shadows = ShadowMap(np.empty((side, side), np.float32), axes)
+    # No one reads the ids, so they can use the map's memory until it is written.
+    samples = Samples(np.zeros(side * side, np.float32), shadows.nearness.view(np.int32).ravel())
+    _draw(shadows, samples, margin_m, points, triangles, np.empty_like(points))
     return shadows
 
 
+@inline
+def _indices(first: int, rows: Floats) -> Lanes:
+    """Flat indices of sixteen rows of three; past the end, of the last one."""
+    return lesser(lane_numbers() + first, len(rows) - 1) * 3
+
+
 @kernel
-def _draw(shadows: ShadowMap, axes: Floats, margin_m: float, points: Floats, triangles: Ints, screen: Ints) -> None:
-    keys, matrix = shadows
-    for axis in range(3):
-        low, high = np.inf, -np.inf
-        for point in points:
-            along = axes[axis, 0] * point[0] + axes[axis, 1] * point[1] + axes[axis, 2] * point[2]
-            low, high = min(low, along - margin_m), max(high, along + margin_m)
-        scale = _NEARNESS_PER_M if axis == 2 else (len(keys) - 1) / (high - low)
-        for column in range(3):
-            matrix[axis, column] = axes[axis, column] * scale
-        matrix[axis, 3] = -low * scale
+def _draw(
+    shadows: ShadowMap, samples: Samples, margin_m: float, points: Floats, triangles: Ints, screen: Floats
+) -> None:
+    """Scale and shift the matrix, which holds the axes alone, until the mesh fills the map; then draw it."""
+    matrix, side = shadows.matrix, len(shadows.nearness)
+    low, high = (np.inf, np.inf, np.inf), (-np.inf, -np.inf, -np.inf)
     for vertex in range(len(points)):
-        x, y, nearness = transform(matrix, float(points[vertex, 0]), float(points[vertex, 1]), float(points[vertex, 2]))
-        place_vertex(screen, vertex, x, y, nearness)
-    zero = np.int64(0)  # A literal would compile `fill_small` a second time.
-    fill_small(keys, (zero, zero, len(keys), len(keys)), screen, triangles, zero, len(triangles), zero)
+        x, y, z = transform(matrix, points[vertex, 0], points[vertex, 1], points[vertex, 2])
+        low, high = (
+            (min(low[0], x), min(low[1], y), min(low[2], z)),
+            (max(high[0], x), max(high[1], y), max(high[2], z)),
+        )
+    for axis in range(3):
+        scale = 1.0 if axis == 2 else (side - 1) / (high[axis] - low[axis] + 2 * margin_m)
+        matrix[axis, 3] = margin_m - low[axis]
+        for column in range(4):
+            matrix[axis, column] *= scale
+    for vertex in range(len(points)):
+        x, y, z = transform(matrix, points[vertex, 0], points[vertex, 1], points[vertex, 2])
+        place_vertex(screen, unsigned(vertex), float(x) + SAMPLES_X[0], float(y) + SAMPLES_Y[0], float(z))
+    tiles = signed(0), signed(0), side // 4, side // 4
+    fill_mesh(samples, tiles, signed(1), screen, triangles)
+    for row in range(side // 4):
+        for column in range(side // 4):
+            tile = load(samples.nearness, tile_start(tiles, column, row, signed(1)))
+            store_tile(shadows.nearness, 4 * (row * side + column), side, tile)
 
 
 @inline
-def light_reaching(keys: Ints, matrix: Floats, x: float, y: float, z: float) -> float:
+def light_reaching(shadows: ShadowMap, x: Lanes, y: Lanes, z: Lanes) -> Lanes:
     """From 0 in full shadow to 1, blended over the four nearest texels."""
-    across, down, nearness = transform(matrix, x, y, z)
-    if not (min(across, down) >= 0 and max(across, down) < len(keys) - 1):
-        return 1.0
-    column, row = int(across), int(down)
-    own = int(max(nearness, 0.0) * NEARNESS_UNIT) << ID_BITS
-    upper, lower, left, right = unsigned(row), unsigned(row + 1), unsigned(column), unsigned(column + 1)
-    a, b, c, d = keys[upper, left], keys[upper, right], keys[lower, left], keys[lower, right]
-    if max(a, b, c, d) <= own:
-        return 1.0
+    across, down, own = transform(shadows.matrix, x, y, z)
+    side, own = len(shadows.nearness), greater(own, 0.0)
+    across, down = lesser(greater(across, 0.0), side - 1.01), lesser(greater(down, 0.0), side - 1.01)
+    column, row = truncate(across), truncate(down)
+    a, b = gather(shadows.nearness, row * side + column, 2)
+    c, d = gather(shadows.nearness, row * side + column + side, 2)
     across, down = across - column, down - row
-    above, below = (a <= own) * (1 - across) + (b <= own) * across, (c <= own) * (1 - across) + (d <= own) * across
-    return float(above * (1 - down) + below * down)
+    above = where(a <= own, 1 - across, 0.0) + where(b <= own, across, 0.0)
+    return above + (where(c <= own, 1 - across, 0.0) + where(d <= own, across, 0.0) - above) * down
 
 
 @kernel
-def expose(shadows: ShadowMap, points: Floats, normals: Floats, lift_m: float, shares: Floats) -> None:
-    """Scale `shares` (V,) by the light that reaches each point, lifted off its surface so as not to shade itself."""
-    keys, matrix = shadows
-    for vertex in range(len(points)):
-        point, normal = points[vertex], normals[vertex]
-        x, y, z = point[0] + normal[0] * lift_m, point[1] + normal[1] * lift_m, point[2] + normal[2] * lift_m
-        shares[vertex] *= light_reaching(keys, matrix, x, y, z)
+def _expose(shadows: ShadowMap, points: Floats, normals: Floats, lift_m: float, shares: Floats) -> None:
+    for first in range(0, len(points), COUNT):
+        (x, y, z), normal = gather(points, _indices(first, points), 3), gather(normals, _indices(first, points), 3)
+        store(
+            shares,
+            first,
+            light_reaching(shadows, x + normal[0] * lift_m, y + normal[1] * lift_m, z + normal[2] * lift_m),
+        )
+
+
+def exposure(shadows: ShadowMap, points: Floats, normals: Floats, lift_m: float) -> Floats:
+    """The light (V,) that reaches each point, lifted off its surface so as not to shade itself."""
+    shares = np.empty(len(points) + COUNT, np.float32)
+    _expose(shadows, points, normals, lift_m, shares)
+    return shares[: len(points)]
 
 
 def ambient_occlusion(points: Floats, normals: Floats, triangles: Ints) -> Floats:
@@ -90,5 +128,5 @@ def ambient_occlusion(points: Floats, normals: Floats, triangles: Ints) -> Float
     facing = np.maximum(directions.astype(np.float32) @ normals.T, 0)
     possible = facing.sum(axis=0)
     for toward, shares in zip(directions, facing, strict=True):
-        expose(cast_shadows(points, triangles, toward, 96, 0.03), points, normals, 0.014, shares)
+        shares *= exposure(cast_shadows(points, triangles, toward, 96, 0.04), points, normals, 0.014)
     return np.asarray((facing.sum(axis=0) + 0.05) / (possible + 0.05))

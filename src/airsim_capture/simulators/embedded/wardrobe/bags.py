@@ -65,6 +65,16 @@ def _over_shoulder(
     return np.concatenate([front, [ridge], back[::-1]])
 
 
+def _taut(outside: Tube, start: Floats, end: Floats, turning: int) -> Floats:
+    """A path (N, 3) that winds down the cloth from just after `start` to `end`, leftward if `turning` is 1."""
+    first, last = (np.arctan2(point[1], point[0] - outside.centre(point[2])[0]) for point in (start, end))
+    sweep_angle = turning * ((turning * (last - first) + 1) % (2 * np.pi) - 1)
+    shares = np.linspace(0, 1, 8)[1:]
+    angles = (first + sweep_angle * shares**1.2 + np.pi) % (2 * np.pi) - np.pi
+    path = outside.at(start[2] + (end[2] - start[2]) * shares, angles)
+    return np.asarray(path + (end - path[-1]) * shares[:, None] ** 4)
+
+
 def _strap(path: Floats, half_width_m: float, material: Material, lift_m: float = 0.009) -> Surface:
     outward = unit((path - [0.01, 0, 1.3]) * [1, 0.35, 1] * np.where(path[:, 2:] > 1.3, 1, [1, 1, 0]))
     points = sweep(path + outward * lift_m, outward, half_width_m, 0.005)
@@ -108,12 +118,12 @@ def _shoulder_bag(dice: Dice, outside: Tube, handbag_side: int) -> list[Surface]
     """It hangs at the hip, just before or behind the arm, from the same shoulder or across the chest."""
     side, across_chest = -handbag_side, dice.chance(0.6)
     width, height, depth = dice.between(0.09, 0.17), dice.between(0.075, 0.125), dice.between(0.03, 0.05)
-    bearing = dice.one_of((0.95, 2.1, 2.2)) if across_chest else dice.between(1.85, 2.1)
-    middle_m = dice.between(0.88, 0.97) if across_chest else dice.between(0.98, 1.08)
+    bearing = dice.one_of((0.8, 2.2, 2.35)) if across_chest else dice.between(2.1, 2.3)
+    middle_m = dice.between(0.88, 0.97) if across_chest else dice.between(0.92, 1.04)
     anchor = outside.at(max(middle_m, 0.93), side * bearing, depth * 0.9)
     anchor[2] = middle_m
     box = (
-        turned(rounded_box((depth, width, height), dice.between(0.65, 0.9), dice.between(0, 0.15)), side * bearing)
+        turned(rounded_box((depth, width, height), dice.between(0.75, 0.95), dice.between(0, 0.15)), side * bearing)
         + anchor
     )
     ends = (
@@ -125,12 +135,13 @@ def _shoulder_bag(dice: Dice, outside: Tube, handbag_side: int) -> list[Surface]
     canvas, fabric = _cloth_for(box, accessory_colour(dice), dice)
     canvas.darken(0.4 * canvas.box(heights=(middle_m - 0.012, middle_m)) * dice.chance(0.7))
     canvas.paint(canvas.box((-0.02, 0.02), (middle_m - 0.02, middle_m + 0.01)), fabric.trim)
-    low = side * (0.1 if across_chest else 0.135), middle_m + height + 0.09
-    path = _over_shoulder(outside, side * (-0.095 if across_chest else 0.125), low, low)
-    flank = outside.at(low[1] - 0.05, side * 1.5)[None]
-    front, back = [ends[:1], *[flank] * (bearing > 1.5)], [*[flank] * (bearing < 1.5), ends[1:]]
-    webbing = _plain(fabric.colour * 0.8, Part.BAG)
-    strap = _strap(np.concatenate([*front, path, *back]), dice.between(0.009, 0.02), webbing, 0.012)
+    shoulder_y = side * (-0.095 if across_chest else 0.125)
+    yoke = shoulder_y + side * (0.06 if across_chest else 0.008), 1.32
+    over = _over_shoulder(outside, shoulder_y, yoke, yoke)[[0, 3, 6, 7, 8, 9, 10, 13, 16]]
+    path = np.concatenate(
+        [_taut(outside, over[0], ends[0], side)[::-1], over, _taut(outside, over[-1], ends[1], -side)]
+    )
+    strap = _strap(path, dice.between(0.009, 0.02), _plain(fabric.colour * 0.8, Part.BAG), 0.012)
     return [wrap(box, rigid(box, PELVIS), Material(canvas, Part.BAG)), strap]
 
 

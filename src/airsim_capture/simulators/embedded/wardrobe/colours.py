@@ -33,7 +33,7 @@ _TRIMS = {
 }
 _BAGS = {"black": 9, "gray": 2, "brown": 3, "denim": 2, "blue": 1.5, "red": 1.5, "white": 1.2, "pink": 1, "green": 0.8,
          "purple": 0.6, "yellow": 0.5, "orange": 0.5}  # fmt: skip
-_SKIN = np.array([(236, 200, 178), (222, 180, 152), (204, 160, 128), (176, 130, 98), (132, 92, 66), (88, 60, 46)]) / 255
+_SKIN = np.array([(226, 190, 168), (212, 171, 144), (196, 153, 123), (176, 130, 98), (132, 92, 66), (88, 60, 46)]) / 255
 _HAIR = {0x171515: 10, 0x221A17: 6, 0x38271D: 4, 0x553A26: 2.5, 0x7C5A36: 1.2, 0xB08F5C: 1, 0x7A3C22: 0.5}
 
 
@@ -44,8 +44,10 @@ def rgb(code: int) -> Floats:
 def shade_of(name: str, dice: Dice) -> Floats:
     colour = rgb(dice.one_of(SHADES[name]))
     spread = 0.008 if name in ("black", "white", "gray") else 0.03
-    faded = colour + (colour.mean() - colour) * dice.between(0, 0.14)
-    return np.asarray(faded * dice.between(0.93, 1.04) * (1 + spread * dice.normal(3).clip(-2, 2)))
+    faded = colour + (colour.mean() - colour) * dice.between(0.04, 0.26)
+    return np.asarray(
+        faded * dice.between(0.96 if name == "white" else 0.86, 1.02) * (1 + spread * dice.normal(3).clip(-2, 2))
+    )
 
 
 def garment_colour(label: str, half: str, dice: Dice) -> Floats:

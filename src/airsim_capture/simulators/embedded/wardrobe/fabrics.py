@@ -60,15 +60,21 @@ def crease(canvas: Canvas, dice: Dice, lengthwise: Numbers, crosswise: Numbers) 
     across, down = canvas.width_m, canvas.top_m - canvas.bottom_m
     rows, columns = np.indices((side, side), np.float32)
     drift = noise(generator, side, 4, round(down / 0.3) + 1)
-    for strength, bumps, lean in (
-        (lengthwise, (round(across / 0.045), round(down / 0.3) + 1), (0.025 * side / across, 0)),
-        (crosswise, (round(across / 0.16) + 1, round(down / 0.03)), (0, 0.028 * side / down)),
+    for axis, strength, bumps, lean in (
+        (0, lengthwise, (round(across / 0.045), round(down / 0.3) + 1), (0.035 * side / across, 0)),
+        (1, crosswise, (round(across / 0.16) + 1, round(down / 0.03)), (0, 0.04 * side / down)),
     ):
-        ridges = noise(generator, side, *bumps)
         bent = cv2.remap(
-            ridges, columns + lean[0] * drift, rows + lean[1] * drift, cv2.INTER_LINEAR, None, cv2.BORDER_WRAP
+            noise(generator, side, *bumps),
+            columns + lean[0] * drift,
+            rows + lean[1] * drift,
+            cv2.INTER_LINEAR,
+            None,
+            cv2.BORDER_WRAP,
         )
-        canvas.darken(strength * (bent * (0.35 + 0.45 * np.abs(bent))).clip(-1, 2))
+        # A fold is a sharp dark valley beside a soft bright ridge, and folds come in patches.
+        fold = (bent * (0.5 + 0.5 * np.abs(bent))).clip(-1.1, 2.4)
+        canvas.darken(strength * fold * (1.1 + 0.5 * np.roll(drift, side // 3, axis=axis)).clip(0.3, 1.8))
 
 
 def print_on(

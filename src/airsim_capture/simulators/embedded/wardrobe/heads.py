@@ -28,6 +28,8 @@ _FACE_ROWS = (1.66, 1.63, 1.602, 1.585, 1.566, 1.542, 1.528, 1.512, 1.494, 1.474
 _SKULL_MIDDLE = np.array([0.035, 0, 1.6])
 _GIRTH_M = 0.5
 _HAT_BAND_M = 1.625
+_BRIMS = {"cap": (0.075, 0.2), "bucket": (0.04, 0.7), "brimmed": (0.065, 0.15), "beanie": (0.002, 1.0)}
+"""How far each reaches in metres, and how steeply it droops."""
 
 
 class Hairstyle(NamedTuple):
@@ -212,14 +214,9 @@ def _hat(wearer: Wearer) -> list[Surface]:
     if kind in ("bucket", "brimmed"):
         crown[1:, :, :2] += (crown[-1, :, :2] - crown[1:, :, :2]) * 0.5
     front = np.maximum(np.cos(head.angles), 0) ** 1.2
-    reach_m, droop = {
-        "cap": (0.075 * front, 0.2),
-        "bucket": (0.04, 0.7),
-        "brimmed": (0.065, 0.15),
-        "beanie": (0.002, 1),
-    }[kind]
+    reach_m, droop = _BRIMS[kind]
     outward = np.column_stack([ring_directions(head.angles), np.full(len(front), -droop)])
-    edge = crown[-1] + outward * (np.reshape(reach_m, (-1, 1)) + 0.002)
+    edge = crown[-1] + outward * (reach_m * (front[:, None] if kind == "cap" else 1) + 0.002)
     points = np.concatenate(
         [crown, [crown[-1] + outward * 0.001, edge, edge - [0, 0, 0.004], dome[-1] - [0, 0, 0.004]]]
     )

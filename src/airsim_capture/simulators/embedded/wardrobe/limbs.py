@@ -16,6 +16,7 @@ from airsim_capture.simulators.embedded.wardrobe.surfaces import (
     pinched,
     rounded_box,
     rows_between,
+    sweep,
     wrap,
 )
 from airsim_capture.simulators.embedded.wardrobe.tops import ARM_ROWS, Cut, shoulder_capped
@@ -33,6 +34,16 @@ _LAST = np.array(
         (0.0, -0.061, 0.192, 0.05),
     ]
 )
+_THUMB = np.array(
+    [
+        (0.012, -0.002, 0.015),
+        (0.034, -0.01, -0.02),
+        (0.045, -0.018, -0.05),
+        (0.046, -0.022, -0.072),
+        (0.045, -0.023, -0.078),
+    ]
+)
+_THUMB_RADII = np.array([[0.016], [0.016], [0.011], [0.009], [0.001]])
 _SHOE_COLOURS = {
     "black": 7,
     "white": 6,
@@ -57,11 +68,14 @@ def bare_skin(wearer: Wearer, cut: Cut, bottom: Bottom) -> list[Surface]:
     arm = body.arm.points(rows_between(cut.cuff_m + 0.02 if cut.cuff_m else 1.4, at.FINGERTIPS, ARM_ROWS))
     arm = np.concatenate([arm if cut.cuff_m else shoulder_capped(arm), pinched(arm[-1], rise_m=-0.004)])
     leg = body.leg.points(rows_between(bottom.hem_m + (0.1 if bottom.is_skirt else 0.02), 0.07, LEG_ROWS))
+    palm = body.arm.centre(0.83)
+    thumb = sweep(palm + _THUMB, np.array([1.0, 0, 0]), _THUMB_RADII, _THUMB_RADII, 5)
     hand = body.arm.centre(at.FINGERTIPS + 0.04) * [1, -wearer.gait.carrying_side, 1]
     phone = rounded_box((0.035, 0.006, 0.07), 0.9, rows=6) + hand + [0.02, 0.022 * wearer.gait.carrying_side, -0.01]
     return [
         wrap(neck, on_trunk(neck), skin),
         *wrap(arm, on_left_arm(arm), skin).pair(),
+        *wrap(thumb, on_left_arm(thumb), skin).pair(),
         *wrap(leg, on_left_leg(leg), skin).pair(),
         wrap(phone, rigid(phone, PHONE), Material(Canvas(4, 0.2, (0, 1), rgb(0x18181C)), Part.SKIN)),
     ]
@@ -71,7 +85,7 @@ def shoes(wearer: Wearer, bottom: Bottom) -> list[Surface]:
     dice, leg = wearer.dice("shoes"), wearer.body.leg
     bare_legs = bottom.hem_m > 0.2
     kind = dice.weighted({"trainers": 10, "leather": 2.5, "sandals": 0.5 + 3 * bare_legs + wearer.female, "boots": 0.7})
-    size = dice.between(0.95, 1.03) * (0.9 if wearer.female else 1) * (0.94 if kind == "sandals" else 1)
+    size = dice.between(0.95, 1.03) * (0.9 if wearer.female else 1) * (0.9 if kind == "sandals" else 1)
     around = ring_directions(np.linspace(-np.pi, np.pi, len(leg.angles)))
     around = np.sign(around.round(9)) * np.abs(around) ** 0.8
     heights, heel, toe, half_width = _LAST.T[..., None]
@@ -96,7 +110,10 @@ def _paint_shoe(kind: str, skin: Floats, dice: Dice) -> Canvas:
     canvas = Canvas(64, 0.4, (-0.01, 0.21), skin if kind == "sandals" else colour)
     sole = colour * 0.6
     if kind == "sandals":
-        canvas.paint(canvas.box(heights=(0.043, 0.054)) + canvas.box(heights=(0.07, 0.08)), colour)
+        canvas.paint(
+            canvas.box((-0.07, 0.07), (0.046, 0.066)) + canvas.box((0.045, 0.07), (0, 0.046), mirrored=True), colour
+        )
+        canvas.paint(canvas.box(heights=(0.078, 0.088)) * dice.chance(0.5), colour)
         sole = colour
     elif kind == "trainers":
         trim = trim_colour(colour, dice)

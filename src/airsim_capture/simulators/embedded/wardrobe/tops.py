@@ -30,7 +30,7 @@ _NECKLINE_M = 1.45
 
 _KNIT = {"plain": 12, "heather": 2.5, "stripes": 3, "blotches": 0.7, "dots": 0.3}
 _WOVEN = {"plain": 6, "checks": 4, "pinstripes": 1.5, "dots": 0.4, "blotches": 0.4}
-_PATTERNS = {
+_PATTERNS: dict[str, dict[str, float]] = {
     "shirt": _WOVEN,
     "blouse": {"plain": 6, "blotches": 2, "dots": 1.5, "stripes": 1},
     "jacket": {"plain": 8, "heather": 1, "denim": 1, "checks": 0.4},

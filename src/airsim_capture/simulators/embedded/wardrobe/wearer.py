@@ -37,7 +37,7 @@ def wearer_of(person: Person) -> Wearer:
     attributes, dice = drawable_attributes(person), Dice(person.seed, "body")
     african, asian, caucasian = dice.generator.dirichlet((0.25, 0.55, 0.45)).tolist()
     age = dice.between(0, 1) ** 3
-    weight, muscle = np.clip(dice.normal(2) * (0.55, 0.35) + (0.1, 0), -0.9, (1.4, 0.7)).tolist()
+    weight, muscle = np.clip(dice.normal(2) * (0.55, 0.35) + (0.0, 0), -0.9, (1.4, 0.7)).tolist()
     amounts = {"african": african, "asian": asian, "caucasian": caucasian, "old": 0.8 * age}
     amounts["maxweight" if weight > 0 else "minweight"] = abs(weight)
     amounts["maxmuscle" if muscle > 0 else "minmuscle"] = abs(muscle)
@@ -51,7 +51,8 @@ def wearer_of(person: Person) -> Wearer:
         stoop_deg=dice.between(-1, 4) + 4 * age,
         toes_out_deg=dice.between(2, 12),
         carrying_side=dice.one_of((1, -1)),
-        carries=bool(attributes.handbag),
+        has_handbag=bool(attributes.handbag),
+        has_shoulder_bag=bool(attributes.bag),
     )
     body = blend_body(attributes.gender == "female", amounts)
     skin, hair = skin_colour(darkness, dice), hair_colour(darkness, age, dice)

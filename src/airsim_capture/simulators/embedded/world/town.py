@@ -14,13 +14,13 @@ STAGE = Spot("plaza", (0.0, 0.0, 0.0), 0.0)
 
 PLACES = (
     Place("plaza", (0.0, 0.0, 0.0), 12.0),
-    Place("market", (45.0, 0.0, 0.0), 5.0),
+    Place("market", (42.0, 0.0, 0.0), 4.5),
     Place("park", (-52.0, 0.0, 0.0), 7.0),
     Place("car-park", (0.0, -47.0, 0.0), 5.0),
-    Place("campus", (0.0, 44.0, 0.0), 5.5),
+    Place("campus", (0.0, 41.0, 0.0), 4.5),
     Place("crossing", (28.0, 28.0, 0.0), 4.0),
     Place("high-street", (50.0, -28.0, 0.0), 4.0),
-    Place("courtyard", (-46.0, 46.0, 0.0), 5.0),
+    Place("courtyard", (-44.0, 44.0, 0.0), 5.0),
 )
 
 _STREET_M, _EDGE_M, _HORIZON_M = 28.0, 76.0, 20_000.0
@@ -97,7 +97,7 @@ def _objects(generator: np.random.Generator) -> list[list[Solid]]:
         (-64, 64),
         (-17, 38),
         (17, 38),
-        (-37, 37),
+        (-37, 55),
         (37, 17),
         (37, -17),
         (-20, -48),
