@@ -157,6 +157,12 @@ def test_relabelling_changes_labels_but_not_who_is_drawn(tmp_path):
         assert writer.enrol("cardboard", grid(), [ADA_WITH_HAT]) == [CAST[0]]
 
 
+def test_relabelling_finds_people_captured_under_their_actors_name(tmp_path):
+    capture(tmp_path, people=[Person(name="BP_Ben_C_1")])
+    assert relabel(tmp_path, CAST).changed == ["BP_Ben_C_1"]
+    assert tuple(CaptureFolder(tmp_path)[0].attributes) == CAST[1].attributes.vector()
+
+
 def test_names_stay_text_in_paths_and_tables(tmp_path):
     capture(tmp_path / "out", people=[Person(name=name) for name in ("../up", "=1+1", "NUL", "Zoë")])
     assert [path.name for path in tmp_path.iterdir()] == ["out"]

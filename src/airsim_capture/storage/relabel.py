@@ -16,6 +16,9 @@ from airsim_capture.storage.hdf5_writing import write_hdf5
 from airsim_capture.storage.header import Header
 from airsim_capture.storage.sources import open_crops
 
+MOST_ACTORS = 500
+"""More than a level holds. It keeps a manifest of thousands from being tried against every stored name."""
+
 
 @dataclass(frozen=True)
 class Relabelled:
@@ -25,12 +28,10 @@ class Relabelled:
 
 
 def relabel(path: Path, manifest: Sequence[Person]) -> Relabelled:
-    """People are matched by name, in any letter case."""
+    """People are matched by name, in any letter case; those captured under an actor's name, by the actor."""
     with open_crops(path) as crops:
         people = crops.people
-    unknown = Attributes.unknown()
-    listed = {person.name.casefold(): person.attributes for person in manifest if person.attributes != unknown}
-    found = {row: listed[name.casefold()] for row, name in enumerate(people.names) if name.casefold() in listed}
+    found = _match(people.names, manifest)
     if not found:
         hint = suggest(people.names[0], [person.name for person in manifest if person.name != people.names[0]])
         raise InputError(f"The manifest gives attributes to nobody in {path}, such as {people.names[0]!r}.{hint}")
@@ -41,6 +42,21 @@ def relabel(path: Path, manifest: Sequence[Person]) -> Relabelled:
         _relabel_file(path, changed)
     unlisted = [name for row, name in enumerate(people.names) if row not in found]
     return Relabelled([people.names[row] for row in changed], unlisted)
+
+
+def _match(names: Sequence[str], manifest: Sequence[Person]) -> dict[int, Attributes]:
+    unknown, stored = Attributes.unknown(), {name.casefold() for name in names}
+    by_name = {person.name.casefold(): person for person in manifest if person.attributes != unknown}
+    spare = [person for name, person in by_name.items() if name not in stored][:MOST_ACTORS]
+    found = {}
+    for row, name in enumerate(names):
+        named = by_name.get(name.casefold())
+        matches = [named] if named else [person for person in spare if person.actor_pattern.fullmatch(name)]
+        if len(matches) > 1:
+            raise InputError(f"{matches[0].name} and {matches[1].name} both match {name}. Narrow their `actor`.")
+        if matches:
+            found[row] = matches[0].attributes
+    return found
 
 
 def _relabel_folder(path: Path, labels_by_uid: dict[str, Attributes]) -> None:
