@@ -1,5 +1,7 @@
 """Draws each of AirSim's image types from one rendering, and keeps them while nothing moves."""
 
+import os
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from airsim_capture.foundation.arrays import Pixels
+from airsim_capture.geometry.boxes import Box
 from airsim_capture.geometry.camera import Camera, Lens
 from airsim_capture.scenes.scene import Scene
 from airsim_capture.serving.level import TOWN, Actor, Level
@@ -16,6 +19,7 @@ from airsim_capture.simulators.airsim.ned import pose_from_wire
 from airsim_capture.simulators.airsim.structs import ImageRequest, ImageType, WirePose
 from airsim_capture.simulators.protocol import Layer, Rendering
 
+STRIP_PIXELS = 1 << 17
 HALF_FLOAT_MAX = 65504.0
 DEPTH_VIS_RANGE_M = 100.0
 STEREO_BASELINE_M = 0.25
@@ -36,6 +40,7 @@ class Pictures:
 
     def __init__(self, level: Level) -> None:
         self._level = level
+        self._painters = ThreadPoolExecutor(os.cpu_count())
         self._frame: _Frame | None = None
 
     def payload(self, request: ImageRequest, lens: Lens, pose: WirePose, with_depth: bool) -> Payload:
@@ -50,9 +55,33 @@ class Pictures:
             if rendering is None or (with_depth and rendering.depth_m is None):
                 camera = Camera(lens, pose_from_wire(pose, self._level.player_start))
                 layers = frozenset[Layer](["depth"] if with_depth else [])
-                rendering = frame.renderings[lens] = self._level.simulator.render(scene, camera, lens.frame, layers)
+                rendering = frame.renderings[lens] = self._draw(scene, camera, layers)
             frame.payloads[key] = self._encode(self._picture(ImageType(request.image_type), rendering, ids), request)
         return frame.payloads[key]
+
+    def _draw(self, scene: Scene, camera: Camera, layers: frozenset[Layer]) -> Rendering:
+        """A large frame is drawn in strips, on all cores."""
+        simulator, frame = self._level.simulator, camera.lens.frame
+        count = min(frame.area // STRIP_PIXELS, frame.height) if simulator.thread_safe else 1
+        if count < 2:
+            return simulator.render(scene, camera, frame, layers)
+        # A first small window lets one thread build the scene, instead of all of them.
+        simulator.render(scene, camera, Box(0, 0, 1, 1))
+        image, instances = (
+            np.empty((frame.height, frame.width, 3), np.uint8),
+            np.zeros((frame.height, frame.width), np.uint8),
+        )
+        depth_m = np.empty(instances.shape, np.float32) if layers else None
+
+        def draw_strip(number: int) -> None:
+            strip = frame._replace(top=frame.height * number // count, bottom=frame.height * (number + 1) // count)
+            drawn = simulator.render(scene, camera, strip, layers)
+            for whole, part in ((image, drawn.image), (instances, drawn.instances), (depth_m, drawn.depth_m)):
+                if whole is not None and part is not None:
+                    whole[strip.slices(frame)] = part[strip.slices(drawn.window)]
+
+        list(self._painters.map(draw_strip, range(count)))
+        return Rendering(camera, frame, image, instances, depth_m=depth_m)
 
     def _ids(self, actors: list[Actor]) -> tuple[int, ...]:
         """The id of the background, then of each person. One without an id of their own looks like the background."""

@@ -121,13 +121,13 @@ def _learn_colour(
     before, after = frame_with(BACKGROUND_ID), frame_with(object_id)
     expected = camera.box_around(placed.cylinder(BODY_RADIUS_M / 2))
     near = expected.grown(0.3).slices(camera.lens.frame)
-    changed = after[near][(before[near] != after[near]).any(axis=2)]
+    # Cosys-AirSim's pass is exact, and its neighbouring ids are a single level apart.
+    spread = 0 if session.client.dialect.segments_by_component else DITHER
+    changed = after[near][cv2.absdiff(before[near], after[near]).max(axis=2) > 2 * spread]
     if len(changed) < expected.area / 10:
         return None
     codes, counts = np.unique(changed.astype(np.int32) @ (1 << 16, 1 << 8, 1), return_counts=True)
     commonest = np.array(list(int(codes[counts.argmax()]).to_bytes(3)))
-    # Cosys-AirSim's pass is exact, and its neighbouring ids are a single level apart.
-    spread = 0 if session.client.dialect.segments_by_component else DITHER
     alike = changed[(np.abs(changed - commonest) <= spread).all(axis=1)]
     colour = MaskColour(object_id, tuple(alike.min(axis=0).tolist()), tuple(alike.max(axis=0).tolist()))
     is_whole = Box.of_mask(colour.find(frame_with(object_id))).height > LEAST_COVERAGE * expected.height

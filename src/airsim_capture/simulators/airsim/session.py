@@ -70,11 +70,11 @@ class Session:
     def lens(self, hfov_deg: float) -> Lens:
         return Lens(*self.sizes[ImageType.SCENE], hfov_deg)
 
-    def persist(self, action: Callable[[], Result]) -> Result:
+    def persist(self, action: Callable[[], Result], uses_camera: bool = True) -> Result:
         """Runs `action`, again from its start whenever the connection is lost."""
         for _ in range(MOST_TRIES):
             try:
-                if self._checked_epoch != self.epoch:
+                if uses_camera and self._checked_epoch != self.epoch:
                     self.client.check_names(self.options.vehicle)
                     self._checked_epoch = self.epoch
                 result = action()
@@ -89,8 +89,8 @@ class Session:
         raise (SimulatorError if self._actions_lost >= MOST_ACTIONS_LOST_IN_A_ROW else ViewError)(str(lost))
 
     def ask(self, method: str, *arguments: Any) -> Any:
-        """One call that is safe to repeat."""
-        return self.persist(lambda: self.client.call(method, *arguments))
+        """One call about the level that is safe to repeat."""
+        return self.persist(lambda: self.client.call(method, *arguments), uses_camera=False)
 
     def shoot(self, camera: Camera, kinds: list[ImageType], avoid_m: Point | None = None, settle: int = 0) -> Exposure:
         """Moves there and takes a checked frame, after `settle` more warm-up frames than usual."""
@@ -167,7 +167,7 @@ class Session:
             check_payload(image)
             if (image.width, image.height) != self.sizes[kind]:
                 raise ViewError(f"An image came at {image.width}x{image.height}, unlike the first. Did Unreal restart?")
-        pose = self._measured_pose(images[kinds[0]], camera.pose)
+            pose = self._measured_pose(image, camera.pose)
         if ImageType.SCENE in images:
             frame = ColourFrame.of(images[ImageType.SCENE], self.client.dialect)
             if frame.is_flat():

@@ -60,7 +60,8 @@ def is_at(found: WirePose, wanted: WirePose) -> bool:
 def restore_homes(session: Session, journal: HomeJournal, trusted: bool = False) -> int:
     """Undoes what the journal records, and returns how many actors that took. `trusted` is for our own run's."""
     homes = journal.load()
-    restored = sum(session.persist(partial(_send_home, session, *entry, trusted)) for entry in homes.items())
+    errands = (partial(_send_home, session, actor, home, trusted) for actor, home in homes.items())
+    restored = sum(session.persist(errand, uses_camera=False) for errand in errands)
     if homes:
         journal.save({})
     return restored
