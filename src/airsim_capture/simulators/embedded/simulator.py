@@ -28,7 +28,7 @@ class EmbeddedSimulator:
         self._renderer = Renderer(self.town)
         self._figure = lru_cache(MAX_PEOPLE + 1)(build_figure)
         self._daylight = lru_cache(4)(Sun(self.town).daylight)
-        self._posed = lru_cache(MAX_PEOPLE + 1)(self._pose)
+        self.posed = lru_cache(MAX_PEOPLE + 1)(self._pose)
         self._lit = lru_cache(MAX_PEOPLE + 1)(self._light)
         self.staged = lru_cache(4)(self._stage_scene)
 
@@ -39,7 +39,7 @@ class EmbeddedSimulator:
         return STAGE
 
     def bounds(self, placed: PlacedPerson) -> Floats:
-        return self._posed(placed).hull
+        return self.posed(placed).hull
 
     def render(self, scene: Scene, camera: Camera, window: Box, layers: frozenset[Layer] = frozenset()) -> Rendering:
         window = window.clipped(camera.lens.frame)
@@ -58,7 +58,7 @@ class EmbeddedSimulator:
         return pose_figure(self._figure(placed.person), placed)
 
     def _light(self, placed: PlacedPerson, light: Light) -> Crowd:
-        return lit_alone(self._posed(placed), self._daylight(light))
+        return lit_alone(self.posed(placed), self._daylight(light))
 
     def _stage_scene(self, scene: Scene) -> tuple[Daylight, Crowd]:
         if len(scene.people) > MAX_PEOPLE:

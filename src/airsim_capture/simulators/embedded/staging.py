@@ -25,9 +25,8 @@ class Sun:
     """Casts the town's shadows, for any light."""
 
     def __init__(self, town: Scenery) -> None:
-        first_upright = town.objects[town.objects[:, 2] == 1, 0].min()
         points, corners = np.unique(
-            town.corners[first_upright:, :, :3].reshape(-1, 3).astype(np.float32).view("V12"), return_inverse=True
+            town.corners[town.ground_faces :, :, :3].reshape(-1, 3).astype(np.float32).view("V12"), return_inverse=True
         )
         self._points = points.view(np.float32).reshape(-1, 3)
         self._triangles = corners.reshape(-1, 3)[:, [0, 1, 2, 0]].astype(np.int32, order="C")

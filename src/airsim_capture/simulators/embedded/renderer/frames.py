@@ -54,7 +54,7 @@ def _draw(
             shadows = 0
             for person in range(len(crowd.spheres)):
                 if sphere_in_view(work.camera, tiles, crowd.spheres[person]):
-                    out.samples[person, 0] += draw_person(tiles, window, crowd, person, work)
+                    out.samples[person, 0] += draw_person(tiles, window, town.ground_faces, crowd, person, work)
                 work.shadowing[shadows] = person
                 shadows += sphere_in_view(work.camera, tiles, crowd.footprints[person, 2])
             work.shadowing[shadows] = -1

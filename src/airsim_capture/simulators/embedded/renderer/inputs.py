@@ -38,7 +38,9 @@ class Scenery(NamedTuple):
     spheres: Floats
     """(N, 4): the centre and radius of each object."""
     objects: Ints
-    """(N, 3): first triangle, end, and 1 if upright. Ground comes first, each layer over the ones before."""
+    """(N, 2): first triangle and end."""
+    ground_faces: int
+    """This many triangles come first and lie at z = 0, each over the ones before."""
 
 
 class Daylight(NamedTuple):

@@ -93,7 +93,7 @@ def resolve_row(
                 on_people, most, near_depth = on_people + count, greater(count, most), where(leads, depth, near_depth)
             elif surface:
                 middle = 4 * column + 2.0, 4 * row + 2.0
-                colour = shade_town(town, light, crowd, work, unsigned(surface - 1), middle, x, y, depth)
+                colour = shade_town(town, light, crowd, work, surface - 1, middle, x, y, depth)
                 far_depth = where(count > 0, depth, far_depth)
             else:
                 colour = shade_sky(work.camera, light.palette, x, y)

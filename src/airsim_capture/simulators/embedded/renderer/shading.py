@@ -103,7 +103,7 @@ def shade_town(
     red, green, blue = sample(town.texels, town.textures[face, 0], town.textures[face, 1], u, v, footprint)
     ray = _ray(view, x, y)
     east, north, up = view[3, 3] + depth * ray[0], view[4, 3] + depth * ray[1], view[5, 3] + depth * ray[2]
-    is_ground = normal[2] == 1 and town.corners[face, 0, 2] == 0
+    is_ground = face < town.ground_faces
     lift = 0.0 if is_ground else _CLEAR_OF_WALL_M
     sun = light_reaching(light.shadows, east + lift * normal[0], north + lift * normal[1], up + lift * normal[2])
     if is_ground:

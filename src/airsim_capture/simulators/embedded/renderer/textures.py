@@ -9,6 +9,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from airsim_capture.foundation.arrays import Pixels
 from airsim_capture.simulators.embedded.arrays import Floats, Ints
 from airsim_capture.simulators.embedded.renderer.jit import inline, kernel, unsigned
 from airsim_capture.simulators.embedded.renderer.lanes import Lanes, floor, gather, truncate
@@ -32,17 +33,24 @@ def _level_start(bits: int) -> int:
 _start_of = inline(_level_start)
 
 
+def largest_level(texels: Ints, start: int, bits: int) -> Pixels:
+    """A view (S, S, 4) of a texture at full size, as RGBA."""
+    return _rows_of(texels, start, bits)[:, :-1]
+
+
+def _rows_of(texels: Ints, start: int, bits: int) -> Pixels:
+    return texels[start + _level_start(bits) : start + _level_start(bits + 1)].view(np.uint8).reshape(1 << bits, -1, 4)
+
+
 def pack_atlas(pictures: Sequence[Floats]) -> Atlas:
     """Pack RGB pictures (S, S, 3) with values from 0 to 1, whose sides are powers of two."""
     bits = [len(picture).bit_length() - 1 for picture in pictures]
-    ends = np.cumsum([_level_start(each + 1) for each in bits])
-    texels = np.empty(ends[-1], np.int32)
-    for end, picture in zip(ends, pictures, strict=True):
-        side = len(picture)
-        largest = texels[end - side * (side + 1) : end].view(np.uint8).reshape(side, side + 1, 4)
-        largest[:, :side] = cv2.cvtColor(cv2.convertScaleAbs(picture, alpha=255), cv2.COLOR_RGB2RGBA)
-        largest[:, side] = largest[:, 0]
-    table = np.array(list(zip([0, *ends[:-1]], bits, strict=True)), np.int64)
+    starts = np.cumsum([0, *(_level_start(each + 1) for each in bits)]).tolist()
+    texels, table = np.empty(starts[-1], np.int32), np.array(list(zip(starts, bits, strict=False)), np.int64)
+    for (start, side_bits), picture in zip(table.tolist(), pictures, strict=True):
+        rows = _rows_of(texels, start, side_bits)
+        rows[:, :-1] = cv2.cvtColor(cv2.convertScaleAbs(picture, alpha=255), cv2.COLOR_RGB2RGBA)
+        rows[:, -1] = rows[:, 0]
     _fill_smaller_levels(texels, table)
     return Atlas(texels, table)
 

@@ -11,7 +11,7 @@ from airsim_capture.geometry.camera import NEAR_M
 from airsim_capture.simulators.embedded.arrays import Floats
 from airsim_capture.simulators.embedded.renderer.inputs import TRIANGLE_BITS, Crowd, Scenery, Workspace
 from airsim_capture.simulators.embedded.renderer.jit import inline, signed, single, stage, unsigned
-from airsim_capture.simulators.embedded.renderer.lanes import COUNT, Lanes, greater, load, store, total, where
+from airsim_capture.simulators.embedded.renderer.lanes import COUNT, Lanes, load, store, total, where
 from airsim_capture.simulators.embedded.renderer.lighting import brightness, facing_sun
 from airsim_capture.simulators.embedded.renderer.raster import (
     Plane,
@@ -29,6 +29,8 @@ NEARNESS, U, V, FACTOR, SHADED, SUNLIT = range(6)
 """Rows of a triangle's `Workspace.planes`: four planes over the screen, each divided by depth, then two colours."""
 
 CLEARING_RADIUS_M = 2.5
+_GROUND_GIVES_WAY = 0.99
+"""Soles touch the ground, and rounding must not sink them into it."""
 
 
 @inline
@@ -117,7 +119,7 @@ def _draw_face(
             planes[U + value, term] = a * corners[0, 3 + value] + b * corners[1, 3 + value] + c * corners[2, 3 + value]
     rounded = _singles(edges[0]), _singles(edges[1]), _singles(edges[2]), (planes[0, 0], planes[0, 1], planes[0, 2])
     for row in range(top, bottom):
-        low, high = 4.0 * left, 4.0 * right - 1
+        low, high = 4.0 * left, 4.0 * right - 0.01
         for edge in edges:
             low, high = _narrow(edge, row, low, high)
         if low <= high:
@@ -131,7 +133,7 @@ def draw_town(tiles: Region, town: Scenery, palette: Floats, work: Workspace) ->
     """Draw the town's samples, and leave each drawn triangle's planes and colours in the workspace."""
     view = work.camera
     for index in range(len(town.objects)):
-        upright, sphere = town.objects[index, 2], town.spheres[index]
+        upright, sphere = town.objects[index, 0] >= town.ground_faces, town.spheres[index]
         if not sphere_in_view(view, tiles, sphere) or (upright and _hides_stage(view, sphere)):
             continue
         for face in range(town.objects[index, 0], town.objects[index, 1]):
@@ -150,7 +152,7 @@ def in_window(window: Region, x: Lanes, y: Lanes) -> Lanes:
 
 
 @stage
-def draw_person(tiles: Region, window: Region, crowd: Crowd, person: int, work: Workspace) -> int:
+def draw_person(tiles: Region, window: Region, ground_faces: int, crowd: Crowd, person: int, work: Workspace) -> int:
     """Add a person to the samples. Returns how many of the window's they would cover with nothing in the way."""
     points, ranges, samples, alone = crowd.points, crowd.ranges, work.samples, work.alone
     left, top, right, bottom = 1e6, 1e6, -1e6, -1e6
@@ -170,9 +172,10 @@ def draw_person(tiles: Region, window: Region, crowd: Crowd, person: int, work: 
             x, y = tile_pixels(column, row)
             start, count = tile_start(tiles, column, row, signed(4)), where(x < 0, 0, 0)
             for at in range(start, start + 4 * COUNT, COUNT):
-                own, others = load(alone.nearness, at), load(samples.nearness, at)
-                store(samples.ids, at, where(own > others, load(alone.ids, at), load(samples.ids, at)))
-                store(samples.nearness, at, greater(own, others))
+                own, others, ids = load(alone.nearness, at), load(samples.nearness, at), load(samples.ids, at)
+                seen = own > where(ids >> TRIANGLE_BITS > ground_faces, others, others * _GROUND_GIVES_WAY)
+                store(samples.ids, at, where(seen, load(alone.ids, at), ids))
+                store(samples.nearness, at, where(seen, own, others))
                 store(alone.nearness, at, 0.0)
                 count += own > 0
             covered += total(where(in_window(window, x, y), count, 0))

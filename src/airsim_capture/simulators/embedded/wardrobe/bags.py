@@ -70,7 +70,7 @@ def _taut(outside: Tube, start: Floats, end: Floats, turning: int) -> Floats:
     first, last = (np.arctan2(point[1], point[0] - outside.centre(point[2])[0]) for point in (start, end))
     sweep_angle = turning * ((turning * (last - first) + 1) % (2 * np.pi) - 1)
     shares = np.linspace(0, 1, 8)[1:]
-    angles = (first + sweep_angle * shares**1.2 + np.pi) % (2 * np.pi) - np.pi
+    angles = (first + sweep_angle * shares**0.9 + np.pi) % (2 * np.pi) - np.pi
     path = outside.at(start[2] + (end[2] - start[2]) * shares, angles)
     return np.asarray(path + (end - path[-1]) * shares[:, None] ** 4)
 
@@ -136,7 +136,7 @@ def _shoulder_bag(dice: Dice, outside: Tube, handbag_side: int) -> list[Surface]
     canvas.darken(0.4 * canvas.box(heights=(middle_m - 0.012, middle_m)) * dice.chance(0.7))
     canvas.paint(canvas.box((-0.02, 0.02), (middle_m - 0.02, middle_m + 0.01)), fabric.trim)
     shoulder_y = side * (-0.095 if across_chest else 0.125)
-    yoke = shoulder_y + side * (0.06 if across_chest else 0.008), 1.32
+    yoke = shoulder_y + side * (0.075 if across_chest else 0.008), 1.32
     over = _over_shoulder(outside, shoulder_y, yoke, yoke)[[0, 3, 6, 7, 8, 9, 10, 13, 16]]
     path = np.concatenate(
         [_taut(outside, over[0], ends[0], side)[::-1], over, _taut(outside, over[-1], ends[1], -side)]

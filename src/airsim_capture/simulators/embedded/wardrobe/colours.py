@@ -10,7 +10,7 @@ SHADES = {
     "white": (0xECECEA, 0xE4E2DB, 0xE0E3E9, 0xE8E8EA, 0xDEDCD6),
     "red": (0xB02228, 0x982029, 0xC43832, 0x80202A, 0xBC2E40),
     "purple": (0x683E8C, 0x8A68AC, 0x56346C, 0xA48AC4, 0x7E3A82),
-    "yellow": (0xE2C23A, 0xEAD872, 0xD6B030, 0xE6D450, 0xE8DC92),
+    "yellow": (0xF0C830, 0xF2DA6C, 0xE4B62C, 0xF2D448, 0xF0DC88),
     "gray": (0x808082, 0x9C9C9F, 0x5E6064, 0xA9AAAD, 0x6C6D70, 0x8B8F95),
     "blue": (0x2C4C94, 0x4876B8, 0x86AAD4, 0x2A3C6C, 0x308CC0, 0x5C80AC),
     "green": (0x307848, 0x54683E, 0x70AE7C, 0x2C8C70, 0x8AB458, 0x2E5840, 0x94C8AA),
@@ -43,10 +43,12 @@ def rgb(code: int) -> Floats:
 
 def shade_of(name: str, dice: Dice) -> Floats:
     colour = rgb(dice.one_of(SHADES[name]))
-    spread = 0.008 if name in ("black", "white", "gray") else 0.03
+    spread = 0.008 if name in ("black", "white", "gray") else 0.018
     faded = colour + (colour.mean() - colour) * dice.between(0.04, 0.26)
     return np.asarray(
-        faded * dice.between(0.96 if name == "white" else 0.86, 1.02) * (1 + spread * dice.normal(3).clip(-2, 2))
+        faded
+        * dice.between(0.96 if name in ("white", "yellow") else 0.86, 1.02)
+        * (1 + spread * dice.normal(3).clip(-2, 2))
     )
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from airsim_capture.simulators.embedded.arrays import Floats, Numbers, ramp
 from airsim_capture.simulators.embedded.bodies import landmarks as at
 from airsim_capture.simulators.embedded.bodies.shapes import Tube, ring_directions
-from airsim_capture.simulators.embedded.bodies.skeleton import HEAD, on_head, rigid
+from airsim_capture.simulators.embedded.bodies.skeleton import HEAD, on_head, on_trunk, rigid
 from airsim_capture.simulators.embedded.painting import Canvas, noise
 from airsim_capture.simulators.embedded.wardrobe.choices import Dice
 from airsim_capture.simulators.embedded.wardrobe.colours import accessory_colour, rgb, shade_of, trim_colour
@@ -48,11 +48,14 @@ def head_surfaces(wearer: Wearer, shoulders: Tube) -> list[Surface]:
     """The first surface is the skull, whose top is the crown."""
     head, style = wearer.body.head, _choose_hair(wearer)
     face = Material(_paint_face(wearer, style), Part.SKIN, 0.0)
-    points = head.points(np.array([1.695, 1.682, *_FACE_ROWS])[:, None])
+    rows = np.array([1.695, 1.682, *_FACE_ROWS])[:, None]
+    # Behind the jaw, the head sinks into the neck and turns only as far as the neck does.
+    points = head.points(rows, -0.006 * ramp(rows, 1.49, 1.46))
     points = np.concatenate([pinched(points[0], rise_m=at.CROWN - 1.695), points, pinched(points[-1], 0.5)])
+    jaw = ramp(points[..., :1], 0.03, 0.07)
     ear = rounded_box((0.015, 0.008, 0.028), 0.1, rows=5) + head.at(1.568, 1.72, 0.002)
     return [
-        wrap(points, rigid(points, HEAD), face, head.angles / (2 * np.pi) + 0.5),
+        wrap(points, jaw * rigid(points, HEAD) + (1 - jaw) * on_trunk(points), face, head.angles / (2 * np.pi) + 0.5),
         *wrap(ear, rigid(ear, HEAD), Material(Canvas(4, 0.1, (1, 2), wearer.skin * 0.93), Part.SKIN)).pair(),
         *_hair(wearer, style, shoulders),
         *(_hat(wearer) if wearer.attributes.hat else []),

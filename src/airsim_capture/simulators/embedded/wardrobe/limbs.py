@@ -64,7 +64,9 @@ def bare_skin(wearer: Wearer, cut: Cut, bottom: Bottom) -> list[Surface]:
     skin = Material(canvas, Part.SKIN, 0.0)
 
     edge = cut.neckline(body.trunk.angles) - 0.012
-    neck = body.trunk.points(edge + (1.51 - edge) * np.array([1, 0.6, 0.4, 0.2, 0])[:, None], -0.001)
+    neck = body.trunk.points(
+        edge + (1.51 - edge) * np.array([1, 0.6, 0.4, 0.2, 0])[:, None], np.array([[-0.005], [0], [0], [0], [-0.001]])
+    )
     arm = body.arm.points(rows_between(cut.cuff_m + 0.02 if cut.cuff_m else 1.4, at.FINGERTIPS, ARM_ROWS))
     arm = np.concatenate([arm if cut.cuff_m else shoulder_capped(arm), pinched(arm[-1], rise_m=-0.004)])
     leg = body.leg.points(rows_between(bottom.hem_m + (0.1 if bottom.is_skirt else 0.02), 0.07, LEG_ROWS))

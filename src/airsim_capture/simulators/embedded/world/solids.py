@@ -71,8 +71,7 @@ def gather(ground: list[Solid], objects: list[list[Solid]]) -> Scenery:
     uv = _unwrap(points, normals) / np.array([TEXTURES[name][0] for name in names])[textures, None]
     ends = np.cumsum([sum(len(triangles) for triangles, _, _ in group) for group in groups])
     starts = np.concatenate([[0], ends[:-1]])
-    upright = np.arange(len(points)) >= ends[len(ground) - 1]
-    factors = np.where(upright[:, None] & (points[..., 2] < 0.01), 0.8, 1.0)
+    factors = np.where(points[..., 2] < 0.01, 0.8, 1.0)  # Walls darken toward their feet.
     low, high = np.minimum.reduceat(points.min(axis=1), starts), np.maximum.reduceat(points.max(axis=1), starts)
     atlas = pack_atlas([paint(np.random.default_rng(index)) for index, (_, paint) in enumerate(TEXTURES.values())])
     return Scenery(
@@ -81,7 +80,8 @@ def gather(ground: list[Solid], objects: list[list[Solid]]) -> Scenery:
         textures=atlas.table[textures],
         texels=atlas.texels,
         spheres=np.column_stack([(low + high) / 2, np.linalg.norm(high - low, axis=1) / 2]),
-        objects=np.column_stack([starts, ends, upright[starts]]),
+        objects=np.column_stack([starts, ends]),
+        ground_faces=int(ends[len(ground) - 1]),
     )
 
 
