@@ -1,6 +1,6 @@
 """Views per second over AirSim's protocol at 1080p, beside a plain script on the stock client; and depth decoding.
 
-python scripts/make_client_envs.py && python benchmarks/airsim_capture_speed.py
+python scripts/make_client_envs.py && python benchmarks/airsim_capture_speed.py [PYTHON-WITH-ANOTHER-CLIENT]
 
 Both sides move the camera, throw away two frames, fetch colour and mask, check the pose, find the box, and write the
 crop, its mask and its labels. Neither side's set-up is timed. The server is one process in two states: drawing each
@@ -12,6 +12,7 @@ import multiprocessing
 import os
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 from contextlib import contextmanager
@@ -30,10 +31,10 @@ from airsim_capture.simulators.airsim.structs import ImageType
 from airsim_capture.simulators.embedded.simulator import EmbeddedSimulator
 
 HERE = Path(__file__).resolve().parent
-STOCK_PYTHON = HERE.parent / ".peers/airsim/bin/python"
+STOCK_PYTHON = sys.argv[1] if len(sys.argv) > 1 else HERE.parent / ".peers/airsim/bin/python"
 PLAN = GridPlan(azimuths_deg=(0, 90, 180, 270), distances_m=(6, 11, 16, 21, 26, 31, 36))
 VIEWS = [(azimuth, distance) for azimuth in PLAN.azimuths_deg for distance in PLAN.distances_m]
-ROUNDS = 3
+ROUNDS = 5
 
 
 class Remembering(EmbeddedSimulator):

@@ -1,5 +1,6 @@
 import json
 import subprocess
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -74,8 +75,22 @@ def test_a_flight_goes_over_the_person_and_not_through_them(serve, tmp_path):
         np.array([given[:3] for method, given in server.calls if method == "moveToPosition"])
         + server.service.pawn.origin
     )
-    path = np.concatenate([np.linspace(start, end, 50) for start, end in zip(stops, stops[1:], strict=False)])
+    path = np.concatenate([np.linspace(start, end, 50) for start, end in pairwise(stops)])
     assert np.linalg.norm(path - (0, 0, -0.84), axis=1).min() > 2
+
+
+def test_a_drone_that_is_caught_fails_that_view_only(serve, tmp_path):
+    server = serve(mode="multirotor")
+    server.patch("moveToPosition", lambda original, north, *rest: north < 16 and original(north, *rest))
+    result = capture(server, tmp_path / "out", fly=True)
+    assert (result.captured, result.failed, "short of its goal" in result.last_failure) == (5, 1, True)
+
+
+def test_a_build_without_set_kinematics_and_with_unreal_4s_names(serve, tmp_path):
+    server = serve(mode="multirotor", people=[CAST[0].model_copy(update={"actor": "BP_Ada_2"})])
+    del server.dispatcher.handlers["simSetKinematics"]
+    capture(server, tmp_path / "out")
+    assert_true_to_life(crops_in(tmp_path / "out"))
 
 
 def test_flying_needs_a_drone(serve, tmp_path):

@@ -72,16 +72,19 @@ def test_03_four_channels(serve, tmp_path, dialect):
 
 @pytest.mark.parametrize("admits_it", [True, False], ids=["with its old pose", "with the new pose"])
 def test_04_picture_from_the_previous_pose(serve, tmp_path, admits_it):
-    """AirSim 1200. Colour lags three frames behind a teleport, which is more than the usual warm-up."""
+    """AirSim 1200. Images lag three frames behind a teleport, which is more than the usual warm-up."""
     server, recent = serve(), deque(maxlen=4)
+    pawn = server.service.pawn
 
-    def lag(image):
-        if image.image_type != ImageType.SCENE:
-            return image
-        recent.append(image)
-        return recent[0] if admits_it else image._replace(image_data_uint8=recent[0].image_data_uint8)
+    def lag(original, requests):
+        recent.append(pawn.pose)
+        pawn.pose = recent[0]
+        images = original(requests)
+        pawn.pose = now = recent[-1]
+        claimed = {} if admits_it else {"camera_position": now.position, "camera_orientation": now.orientation}
+        return [image._replace(**claimed) for image in images]
 
-    server.patch_images(lag)
+    server.patch("simGetImages", lag)
     capture(server, tmp_path / "out")
     assert_true_to_life(crops_in(tmp_path / "out"))
 

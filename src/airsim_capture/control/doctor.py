@@ -32,6 +32,7 @@ from airsim_capture.storage.records import Flag, TakenCrop
 
 HEIGHT_TOLERANCE_M = 0.12
 """The measure includes hair, hats and heels."""
+SLOW_VIEW_S = 1.5
 CLEAR_ABOVE = 0.9
 SIGHT_LINE_DISTANCES_M = (6.0, 18.0, 36.0)
 TIMED_DISTANCES_M = (10.0, 11.0, 12.0, 13.0)
@@ -171,11 +172,15 @@ class _Trial:
                 seconds.append(time.perf_counter() - started)
         if len(seconds) > 1:
             each_s = self.diagnosis.seconds_per_view = sum(seconds[1:]) / len(seconds[1:])
+            mend = "In the editor, turn off Use Less CPU when in Background." if each_s > SLOW_VIEW_S else None
             views = GridPlan().views_asked * len(self.diagnosis.people)
             self.diagnosis.expected_s = each_s * views
             duration = timedelta(seconds=round(each_s * views))
             self.diagnosis.add(
-                "duration", f"{each_s:.2f} s a view, so about {duration} for the default {views:,} views"
+                "duration",
+                f"{each_s:.2f} s a view, so about {duration} for the default {views:,} views",
+                None if self.unreal.session.options.fly else mend,
+                "warn",
             )
 
     def _shots(self, person: Person, **grid: tuple[float, ...]) -> list[Shot]:

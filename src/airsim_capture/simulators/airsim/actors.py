@@ -8,7 +8,7 @@ from airsim_capture.foundation.errors import InputError, suggest
 from airsim_capture.people.person import Person
 
 MOST_COPIES_OF_A_PERSON = 3
-_BLUEPRINT_ACTOR = re.compile(r"BP_(.+?)(_C_.*|_?\d*)")
+_BLUEPRINT_ACTOR = re.compile(r"BP_(.+?)(_C_.*|_\d+)?")
 _SCENERY = re.compile(r"Sky_?Sphere.*|SunPosition|LightStudio|PIPCamera.*|.*Pawn|.*Weather.*|CameraDirector.*")
 
 
@@ -26,7 +26,11 @@ def possible_people(actors: Sequence[str]) -> list[str]:
 
 
 def actors_of(person: Person, actors: Sequence[str]) -> list[str]:
-    return list(filter(person.actor_pattern.fullmatch, actors))
+    matches = list(filter(person.actor_pattern.fullmatch, actors))
+    if matches or person.actor:
+        return matches
+    # Unreal 4 names a placed blueprint BP_Ada_2, without the _C.
+    return list(filter(re.compile(rf"(?=BP_)(BP_)?{re.escape(person.name)}_\d+", re.IGNORECASE).fullmatch, actors))
 
 
 def find_actor(person: Person, actors: Sequence[str], other_names: Sequence[str] = ()) -> str:

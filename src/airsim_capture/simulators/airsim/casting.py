@@ -77,7 +77,7 @@ class Casting:
                 person, Member(f"{blueprint}_spawned{secrets.token_hex(4)}x", None, blueprint), None, bool(listed)
             )
         actor = find_actor(person, self.actors, [] if listed else [other.name for other in self.listed])
-        listed = listed or next((other for other in self.listed if other.actor_pattern.fullmatch(actor)), None)
+        listed = listed or next((other for other in self.listed if actors_of(other, [actor])), None)
         if listed and listed is not person:
             return self.role(listed.name)
         home = home_pose(self.session, actor)

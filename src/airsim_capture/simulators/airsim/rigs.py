@@ -63,7 +63,6 @@ class FreeCamera:
         if self._rest:
             self._put(self._rest.vehicle)
             self._client.call("simSetCameraPose", self._client.camera, compose(inverse(self._mount), self._rest.camera))
-        self._client.call("simPause", False)
 
     def _hold_still(self) -> None:
         pass
@@ -95,12 +94,20 @@ class TeleportedDrone(FreeCamera):
                 return self._place_camera(body, camera)
         raise ViewError(f"The drone ends up {miss_m:.1f} m from where it is put. Use ComputerVision mode, or --fly.")
 
+    def release(self) -> None:
+        super().release()
+        self._client.call("simPause", False)
+
     def _hold_still(self) -> None:
         self._client.call("simPause", True)
 
     def _put(self, vehicle: WirePose) -> None:
-        # Unlike simSetVehiclePose this also stops the drone. The actor follows its physics body on a later tick.
-        self._client.call("simSetKinematics", KinematicsState(vehicle.position, vehicle.orientation), True)
+        try:
+            # Unlike simSetVehiclePose this also stops the drone, but not every build has it.
+            self._client.call("simSetKinematics", KinematicsState(vehicle.position, vehicle.orientation), True)
+        except RemoteError:
+            super()._put(vehicle)
+        # The actor follows its physics body on a later tick.
         self._client.call("simContinueForFrames", 2)
 
     def _place_camera(self, body: WirePose, camera: WirePose) -> None:
@@ -145,6 +152,9 @@ class FlyingDrone(TeleportedDrone):
             body = self._fly(body, goal)
             if (miss_m := math.dist(body.position, goal)) <= self.BODY_TOLERANCE_M:
                 return self._place_camera(body, compose(WirePose(body.position, camera.orientation), BOOM))
+        # A drone that is left caught on something would fail every later view as well.
+        self._put(WirePose(goal))
+        self._client.call("simPause", False)
         raise ViewError(f"The drone stops {miss_m:.1f} m short of its goal. Is something in its way?")
 
     def release(self) -> None:

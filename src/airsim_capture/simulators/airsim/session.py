@@ -92,16 +92,16 @@ class Session:
         """One call about the level that is safe to repeat."""
         return self.persist(lambda: self.client.call(method, *arguments), uses_camera=False)
 
-    def shoot(self, camera: Camera, kinds: list[ImageType], avoid_m: Point | None = None, settle: int = 0) -> Exposure:
-        """Moves there and takes a checked frame, after `settle` more warm-up frames than usual."""
+    def shoot(self, camera: Camera, extras: list[ImageType], avoid_m: Point | None = None, settle: int = 0) -> Exposure:
+        """Moves there and takes a checked frame of colour and `extras`, after `settle` more warm-up than usual."""
         rig = self._ready_rig()
         self._set_fov(camera.lens.hfov_deg)
         elsewhere = self._last_seen[1] if self._last_seen and _apart(self._last_seen[0], camera.pose) else None
         for _ in range(MOST_TRIES):
+            rig.move(camera.pose, avoid_m)
             try:
-                rig.move(camera.pose, avoid_m)
-                self._warm_up(camera, kinds[0], elsewhere, self.options.warmup_frames + settle)
-                return self._expose(camera, kinds, elsewhere)
+                self._warm_up(camera, elsewhere, self.options.warmup_frames + settle)
+                return self._expose(camera, extras, elsewhere)
             except ViewError as error:
                 failure = error
         raise failure
@@ -149,32 +149,32 @@ class Session:
             )
         self._fov_deg = fov_deg
 
-    def _warm_up(self, camera: Camera, kind: ImageType, elsewhere: ColourFrame | None, frames: int) -> None:
+    def _warm_up(self, camera: Camera, elsewhere: ColourFrame | None, frames: int) -> None:
         """Captures converge by the frame, not with time, and only frames from the new pose count."""
         stale = 0
         while frames > 0:
             try:
-                self._expose(camera, [kind], elsewhere)
+                self._expose(camera, [], elsewhere)
                 frames -= 1
             except ViewError:
                 stale += 1
                 if stale >= MOST_STALE_FRAMES:
                     raise
 
-    def _expose(self, camera: Camera, kinds: list[ImageType], elsewhere: ColourFrame | None) -> Exposure:
+    def _expose(self, camera: Camera, extras: list[ImageType], elsewhere: ColourFrame | None) -> Exposure:
+        kinds = [ImageType.SCENE, *extras]
         images = dict(zip(kinds, self.client.images(*kinds), strict=False))
         for kind, image in images.items():
             check_payload(image)
             if (image.width, image.height) != self.sizes[kind]:
                 raise ViewError(f"An image came at {image.width}x{image.height}, unlike the first. Did Unreal restart?")
             pose = self._measured_pose(image, camera.pose)
-        if ImageType.SCENE in images:
-            frame = ColourFrame.of(images[ImageType.SCENE], self.client.dialect)
-            if frame.is_flat():
-                raise ViewError("The picture is one flat colour. Is the camera inside something, or the level unlit?")
-            if elsewhere and frame.equals(elsewhere):
-                raise ViewError("The picture is still the previous view's. Raise --warmup.")
-            self._last_seen = camera.pose, frame
+        frame = ColourFrame.of(images[ImageType.SCENE], self.client.dialect)
+        if frame.is_flat():
+            raise ViewError("The picture is one flat colour. Is the camera inside something, or the level unlit?")
+        if elsewhere and frame.equals(elsewhere):
+            raise ViewError("The picture is still the previous view's. Raise --warmup.")
+        self._last_seen = camera.pose, frame
         return Exposure(Camera(camera.lens, pose), images)
 
     def _measured_pose(self, image: ImageResponse, wanted: Pose) -> Pose:

@@ -98,7 +98,6 @@ class VehicleSetting(_Section):
 class Settings(_Section):
     sim_mode: str = ""
     view_mode: str = ""
-    physics_engine_name: str = ""
     camera_defaults: _CameraSetting = Field(default_factory=_CameraSetting)
     vehicles: dict[str, VehicleSetting] = {}
 

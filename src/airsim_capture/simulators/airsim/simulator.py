@@ -83,8 +83,7 @@ class AirSimSimulator:
         has_masks = bool(likenesses) and all(likeness.colour for likeness in likenesses)
         # Without a mask, only depth can tell that someone is hidden.
         checks_depth = self.checks_depth or (bool(likenesses) and not has_masks and self._session.has_depth)
-        kinds = [ImageType.SCENE]
-        kinds += [ImageType.SEGMENTATION] * has_masks + [ImageType.DEPTH_PLANAR] * (checks_depth or "depth" in layers)
+        kinds = [ImageType.SEGMENTATION] * has_masks + [ImageType.DEPTH_PLANAR] * (checks_depth or "depth" in layers)
         exposure = self._session.persist(lambda: self._expose(scene, camera, kinds))
         return self._develop(exposure, scene, window, likenesses, "depth" in layers)
 

@@ -144,7 +144,7 @@ class Stagehand:
         # The result says nothing: it may be false when there was nothing to do.
         client.call("simSetObjectPose", member.actor, goal, True)
         found = client.call("simGetObjectPose", member.actor)
-        has_left = found.position.z_val > goal.position.z_val - 1
+        has_left = not is_known(found) or found.position.z_val > goal.position.z_val - 1
         if is_at(found, goal) if is_on_stage else has_left or not member.must_move:
             member.sent_to = goal
         elif member.home and is_at(found, member.home):
