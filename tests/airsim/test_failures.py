@@ -5,15 +5,16 @@ import signal
 import socket
 import subprocess
 import time
+from itertools import count
 from threading import Event
 
 import pytest
 
 from airsim_capture import SimulatorError, connect_unreal
 from airsim_capture.serving.replies import pack_reply
-from airsim_capture.simulators.airsim.dialects import DIALECTS
+from airsim_capture.simulators.airsim.dialects import AIRSIM, DIALECTS
 from airsim_capture.simulators.airsim.ned import shifted
-from airsim_capture.simulators.airsim.structs import Vector3r
+from airsim_capture.simulators.airsim.structs import Vector3r, WirePose
 from tests.airsim.stand_in import ADA, BEN, CAPTURE, MANIFEST, assert_true_to_life, capture, crops_in
 
 TIMEOUT_S = 0.25
@@ -65,22 +66,42 @@ class Gremlin:
 def test_faults_at_random_points(serve, tmp_path, seed, dialect):
     server = serve(dialect, ["computer-vision", "multirotor"][seed % 2])
     capture(server, tmp_path / "warm", ["ada", "ben"])
-    gremlin, kept = Gremlin(server, seed, 0.025), 0
-    for _ in range(6):
-        try:
-            result = capture(server, tmp_path / "out", ["ada", "ben"], timeout_s=TIMEOUT_S)
-        except SimulatorError:
-            continue
-        assert result.already_there >= kept
-        kept = result.crops
-        if not result.failed:
-            break
+    gremlin = Gremlin(server, seed, 0.05)
+    assert capture(server, tmp_path / "out", ["ada", "ben"], timeout_s=TIMEOUT_S).failed == 0
     assert_true_to_life(crops_in(tmp_path / "out"), 12)
     assert all(crop.mask is not None for crop in crops_in(tmp_path / "out"))
     assert len(gremlin.struck) >= 4
-    gremlin.share = 0
-    with connect_unreal(server.url):
-        assert server.poses() == server.homes
+    assert server.poses() == server.homes
+
+
+@pytest.mark.parametrize("period", [3, 9])
+def test_faults_that_come_like_clockwork(serve, tmp_path, period):
+    server, images = serve(mode="multirotor"), count(1)
+    server.before_reply = lambda link, method, arguments: len(server.calls) % (6 * period) or hang_up(link)
+    server.patch("simGetImages", lambda original, requests: original(requests) if next(images) % period else [])
+    assert capture(server, tmp_path / "out", ["ada", "ben"]).failed == 0
+    assert_true_to_life(crops_in(tmp_path / "out"), 12)
+
+
+@pytest.mark.parametrize("late_method", ["simSetCameraFov", "simSetObjectPose", "simSetSegmentationObjectID"])
+def test_a_stalled_call_that_takes_effect_much_later(serve, tmp_path, late_method):
+    """The call would widen the lens, bring Ada back on, or take Ben's id away."""
+    server, held, released = serve(), [], []
+    capture(server, tmp_path / "warm", ["ben", "ada"])
+
+    def delay(link, method, arguments):
+        spoils = {"simSetObjectPose": ADA, "simSetSegmentationObjectID": BEN}.get(method, "front_center")
+        if method == late_method and arguments[0] == spoils and not held:
+            held.append([ADA, *AIRSIM.encode([WirePose()]), True] if method == "simSetObjectPose" else arguments)
+            time.sleep(1.5 * TIMEOUT_S)
+            hang_up(link)
+        if held and not released and method == "simGetImages" and is_at_bens_second_view(server):
+            released.append(server.dispatcher.answer(late_method, held[0]))
+
+    server.before_reply = delay
+    capture(server, tmp_path / "out", ["ada", "ben"], timeout_s=TIMEOUT_S)
+    assert released
+    assert_true_to_life(crops_in(tmp_path / "out"), 12)
 
 
 def test_unreal_is_restarted_in_the_middle_of_bens_orbit(serve, tmp_path):

@@ -4,6 +4,7 @@ import math
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from airsim_capture.foundation.documents import validate
 from airsim_capture.foundation.errors import InputError
@@ -77,7 +78,7 @@ class Casting:
                 person, Member(f"{blueprint}_spawned{secrets.token_hex(4)}x", None, blueprint), None, bool(listed)
             )
         actor = find_actor(person, self.actors, [] if listed else [other.name for other in self.listed])
-        listed = listed or next((other for other in self.listed if actors_of(other, [actor])), None)
+        listed = listed or self._listed_by_actor.get(actor)
         if listed and listed is not person:
             return self.role(listed.name)
         home = home_pose(self.session, actor)
@@ -88,7 +89,7 @@ class Casting:
         """Actors whom nobody listed but who have a person's shape, nearest first to a point in global NED."""
         if not self.session.has_depth:
             return {}
-        known = {actor for person in self.listed for actor in actors_of(person, self.actors)}
+        known = self._listed_by_actor
         homes = self._homes(
             [actor for actor in possible_people(self.actors) if actor not in known][:MOST_STRANGERS_LOCATED]
         )
@@ -97,7 +98,7 @@ class Casting:
 
     def bystanders(self, roles: Sequence[Role], stage: Spot) -> list[Member]:
         cast = {role.member.actor for role in roles}
-        listed = self._homes([actor for person in self.listed for actor in actors_of(person, self.actors)])
+        listed = self._homes(list(self._listed_by_actor))
         homes = listed | self.strangers(flip_ned(stage.position_m))
         return [Member(actor, home, must_move=actor in listed) for actor, home in homes.items() if actor not in cast]
 
@@ -106,8 +107,8 @@ class Casting:
         if chosen := self.session.options.stage_ned_m:
             return named(Spot("", flip_ned(chosen), 0.0))
         homes = [(role.person, role.member.home) for role in roles if role.member.home]
-        for person in self.listed:
-            homes += [(person, home) for home in self._homes(actors_of(person, self.actors)).values()]
+        listed = self._listed_by_actor
+        homes += [(listed[actor], home) for actor, home in self._homes(list(listed)).items()]
         if not homes:
             raise InputError("Nobody stands in the level to mark the stage. Say where the ground is: --stage X,Y,Z.")
         return named(spot_of(*min(homes, key=lambda home: math.hypot(*home[1].position[:2])), ""))
@@ -123,16 +124,17 @@ class Casting:
         north, east, down = (round(value, 2) + 0.0 for value in flip_ned(stage.position_m))
         where = f"the stage ({north:g},{east:g},{down:g})"
         if (ground_m := measure_ground(self.session, stage.position_m)) is None:
-            return (
-                None
-                if not is_chosen
-                else f"No level ground is in sight at {where}. Give --stage in metres from the PlayerStart, z down."
-            )
+            fault = f"No level ground is in sight at {where}. Give --stage in metres from the PlayerStart, z down."
+            return fault if is_chosen else None
         if abs(ground_m) > (GROUND_TOLERANCE_M if is_chosen else PIVOT_TOLERANCE_M):
             side = "above" if ground_m > 0 else "below"
             better = f"{north:g},{east:g},{round(down - ground_m, 2) + 0.0:g}"
             return f"The ground is {abs(ground_m):.2f} m {side} {where}. Use --stage {better}."
         return None
+
+    @cached_property
+    def _listed_by_actor(self) -> dict[str, Person]:
+        return {actor: person for person in reversed(self.listed) for actor in actors_of(person, self.actors)}
 
     def _homes(self, actors: Sequence[str]) -> dict[str, WirePose]:
         poses = {actor: self.session.ask("simGetObjectPose", actor) for actor in actors}

@@ -17,6 +17,14 @@ class LinkError(SimulatorError):
     """The connection broke or fell silent. The call may have run, and Unreal may since have been restarted."""
 
 
+class DroppedError(LinkError):
+    pass
+
+
+class StalledError(LinkError):
+    pass
+
+
 class RemoteError(SimulatorError):
     """The server answered a call with an error."""
 
@@ -89,12 +97,12 @@ class SocketConnection:
                 raise ValueError("the reply is to another request")
             answered = True
         except TimeoutError:
-            raise LinkError(
+            raise StalledError(
                 f"{self.address} did not answer {method} within {self._timeout_s + extra_s:g} s. Check that Unreal is "
                 "playing and not minimised; if it is compiling shaders, wait or raise --timeout."
             ) from None
         except OSError as fault:
-            raise LinkError(f"Lost {self.address} during {method} ({fault}). Is Unreal still playing?") from None
+            raise DroppedError(f"Lost {self.address} during {method} ({fault}). Is Unreal still playing?") from None
         except (ValueError, TypeError, msgpack.UnpackException) as fault:
             raise LinkError(f"{self.address} does not speak AirSim's protocol ({fault}). Check the port.") from None
         finally:
@@ -145,7 +153,8 @@ class BorrowedConnection:
             # Matched by name, since two packages supply `msgpackrpc` and we import neither.
             if type(fault).__name__ == "RPCError":
                 raise RemoteError(method, str(fault)) from None
-            raise LinkError(f"The client lost {self.address} during {method} ({fault}).") from fault
+            kind = StalledError if type(fault).__name__ == "TimeoutError" else LinkError
+            raise kind(f"The client lost {self.address} during {method} ({fault}).") from fault
 
     def close(self) -> None:
         pass

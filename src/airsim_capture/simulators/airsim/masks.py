@@ -88,6 +88,10 @@ class Painter:
                 for name in component_keys(actor, self._keys) if client.dialect.segments_by_component else [actor]:
                     client.call("simSetSegmentationObjectID", name, object_id, False)
                 self._ids[actor] = object_id
+        self._ids = dict(ids)
+
+    def doubt(self) -> None:
+        self._ids = dict.fromkeys(self._ids, -1)
 
     def free_ids(self, taken: Collection[int]) -> list[int]:
         first = FIRST_COMPONENT_ID if self._session.client.dialect.segments_by_component else FIRST_STENCIL_ID

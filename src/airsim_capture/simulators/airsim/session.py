@@ -1,11 +1,8 @@
-"""A connection that outlives failures, and a camera that returns only frames from where it was sent."""
+"""A camera in Unreal that returns only frames from where it was sent."""
 
 import math
-import time
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
 
 import numpy as np
 
@@ -13,20 +10,17 @@ from airsim_capture.foundation.errors import InputError, SimulatorError, ViewErr
 from airsim_capture.geometry.axes import Point
 from airsim_capture.geometry.camera import Camera, Lens
 from airsim_capture.geometry.poses import Pose
-from airsim_capture.simulators.airsim.client import AirSimClient, detect_dialect
-from airsim_capture.simulators.airsim.connection import Connection, LinkError
+from airsim_capture.simulators.airsim.connection import Connection
 from airsim_capture.simulators.airsim.frames import ColourFrame, check_payload
+from airsim_capture.simulators.airsim.link import Link
 from airsim_capture.simulators.airsim.ned import is_known, pose_from_wire
 from airsim_capture.simulators.airsim.options import UnrealOptions
 from airsim_capture.simulators.airsim.rigs import FlyingDrone, FreeCamera, TeleportedDrone
 from airsim_capture.simulators.airsim.structs import ImageResponse, ImageType, WirePose
 
-MOST_TRIES = 5
-MOST_STALE_FRAMES = 8
-MOST_ACTIONS_LOST_IN_A_ROW = 3
+MOST_MOVES = 3
+MOST_BAD_FRAMES_IN_A_ROW = 8
 FOV_TOLERANCE_DEG = 0.3
-
-Result = TypeVar("Result")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -42,19 +36,14 @@ class Exposure:
         return Camera(replace(self.camera.lens, width=image.width, height=image.height), self.camera.pose)
 
 
-class Session:
+class Session(Link):
     def __init__(self, connection: Connection, options: UnrealOptions) -> None:
-        self.options = options
-        self.client = AirSimClient(connection, detect_dialect(connection), camera=options.camera)
-        self.epoch = 0
-        """Rises with every lost connection, after which nothing that was set up in Unreal can be relied on."""
-        self.is_lost = False
+        super().__init__(connection, options)
         self.sizes: dict[ImageType, tuple[int, int]] = {}
         self._rig: FreeCamera | None = None
-        self._rig_epoch = self._checked_epoch = -1
+        self._rig_epoch = -1
         self._fov_deg: float | None = None
         self._last_seen: tuple[Pose, ColourFrame] | None = None
-        self._actions_lost = 0
         self.is_multirotor = self.persist(self.client.is_multirotor)
         if options.fly and not self.is_multirotor:
             raise InputError("--fly needs SimMode Multirotor. Use `capture settings --mode multirotor`, or drop --fly.")
@@ -70,38 +59,19 @@ class Session:
     def lens(self, hfov_deg: float) -> Lens:
         return Lens(*self.sizes[ImageType.SCENE], hfov_deg)
 
-    def persist(self, action: Callable[[], Result], uses_camera: bool = True) -> Result:
-        """Runs `action`, again from its start whenever the connection is lost."""
-        for _ in range(MOST_TRIES):
-            try:
-                if uses_camera and self._checked_epoch != self.epoch:
-                    self.client.check_names(self.options.vehicle)
-                    self._checked_epoch = self.epoch
-                result = action()
-            except LinkError as error:
-                lost = error
-                self.epoch += 1
-                self._await_return(error)
-            else:
-                self._actions_lost = 0
-                return result
-        self._actions_lost += 1
-        raise (SimulatorError if self._actions_lost >= MOST_ACTIONS_LOST_IN_A_ROW else ViewError)(str(lost))
-
-    def ask(self, method: str, *arguments: Any) -> Any:
-        """One call about the level that is safe to repeat."""
-        return self.persist(lambda: self.client.call(method, *arguments), uses_camera=False)
-
     def shoot(self, camera: Camera, extras: list[ImageType], avoid_m: Point | None = None, settle: int = 0) -> Exposure:
         """Moves there and takes a checked frame of colour and `extras`, after `settle` more warm-up than usual."""
         rig = self._ready_rig()
-        self._set_fov(camera.lens.hfov_deg)
         elsewhere = self._last_seen[1] if self._last_seen and _apart(self._last_seen[0], camera.pose) else None
-        for _ in range(MOST_TRIES):
+        for _ in range(MOST_MOVES):
+            self._set_fov(camera.lens.hfov_deg)
             rig.move(camera.pose, avoid_m)
             try:
-                self._warm_up(camera, elsewhere, self.options.warmup_frames + settle)
-                return self._expose(camera, extras, elsewhere)
+                for _ in range(self.options.warmup_frames + settle):
+                    self._next_good_frame(camera, [], elsewhere)
+                exposure = self._next_good_frame(camera, extras, elsewhere)
+                self._recheck_fov()
+                return exposure
             except ViewError as error:
                 failure = error
         raise failure
@@ -149,17 +119,19 @@ class Session:
             )
         self._fov_deg = fov_deg
 
-    def _warm_up(self, camera: Camera, elsewhere: ColourFrame | None, frames: int) -> None:
-        """Captures converge by the frame, not with time, and only frames from the new pose count."""
-        stale = 0
-        while frames > 0:
-            try:
-                self._expose(camera, [], elsewhere)
-                frames -= 1
-            except ViewError:
-                stale += 1
-                if stale >= MOST_STALE_FRAMES:
-                    raise
+    def _recheck_fov(self) -> None:
+        if any(method == "simSetCameraFov" for method, _ in self.overdue):
+            found_deg = self.true_fov_deg()
+            if found_deg and self._fov_deg and abs(found_deg - self._fov_deg) > FOV_TOLERANCE_DEG:
+                self._fov_deg = None
+                raise ViewError("The field of view changed during the view.")
+
+    def _next_good_frame(self, camera: Camera, extras: list[ImageType], elsewhere: ColourFrame | None) -> Exposure:
+        """Captures converge by the frame and not with time, so asking again does more than sleeping would."""
+        for _ in range(MOST_BAD_FRAMES_IN_A_ROW - 1):
+            with suppress(ViewError):
+                return self._expose(camera, extras, elsewhere)
+        return self._expose(camera, extras, elsewhere)
 
     def _expose(self, camera: Camera, extras: list[ImageType], elsewhere: ColourFrame | None) -> Exposure:
         kinds = [ImageType.SCENE, *extras]
@@ -194,7 +166,7 @@ class Session:
         """Also wakes that capture, whose first frame may be blank."""
         if kind is ImageType.DEPTH_PLANAR and not self.client.connection.reads_floats_quickly:
             return
-        for _ in range(MOST_TRIES):
+        for _ in range(MOST_BAD_FRAMES_IN_A_ROW):
             image = self.persist(lambda: self.client.images(kind)[0])
             with suppress(ViewError):
                 check_payload(image)
@@ -212,18 +184,6 @@ class Session:
                 f"The camera is {width}x{height}, and AirSim is unclear about the field of view of upright images. "
                 "Swap Width and Height in settings.json."
             )
-
-    def _await_return(self, error: LinkError) -> None:
-        deadline = time.monotonic() + self.options.timeout_s
-        for tries in range(1, 1_000_000):
-            with suppress(LinkError):
-                self.client.dialect = detect_dialect(self.client.connection)
-                return
-            if tries >= MOST_TRIES and time.monotonic() > deadline:
-                break
-            time.sleep(min(0.05 * tries, 1.0))
-        self.is_lost = True
-        raise SimulatorError(f"{error} Finished views are kept: run the same command again to go on.")
 
 
 def _separation(one: Pose, other: Pose) -> tuple[float, float]:

@@ -84,8 +84,16 @@ class AirSimSimulator:
         # Without a mask, only depth can tell that someone is hidden.
         checks_depth = self.checks_depth or (bool(likenesses) and not has_masks and self._session.has_depth)
         kinds = [ImageType.SEGMENTATION] * has_masks + [ImageType.DEPTH_PLANAR] * (checks_depth or "depth" in layers)
-        exposure = self._session.persist(lambda: self._expose(scene, camera, kinds))
-        return self._develop(exposure, scene, window, likenesses, "depth" in layers)
+
+        def take() -> Rendering:
+            return self._develop(self._expose(scene, camera, kinds), scene, window, likenesses, "depth" in layers)
+
+        drawn = self._session.persist(take)
+        if drawn.instances is None or drawn.instances.any():
+            return drawn
+        # Before calling them hidden, make sure that they have not just lost their id.
+        self._painter.doubt()
+        return self._session.persist(take)
 
     def _introduce(self, placed: PlacedPerson) -> None:
         actor = self._actor(placed)
@@ -111,11 +119,13 @@ class AirSimSimulator:
             settle = 0 if self._shown == set(colours) else ENTRANCE_FRAMES
             exposure = self._session.shoot(camera, kinds, scene.people[0].middle_m if scene.people else None, settle)
             self._shown = set(colours)
-            if not (strayed := [placed for placed in scene.people if not self._is_in_place(placed)]):
+            strayed = [self._actor(placed) for placed in scene.people if not self._is_in_place(placed)]
+            if not strayed and not (self._stagehand and self._stagehand.has_gatecrasher()):
                 return exposure
             if self._stagehand:
                 self._stagehand.doubt()
-        raise ViewError(f"{self._actor(strayed[0])} does not keep still. Turn off its AI, physics and root motion.")
+        culprit = strayed[0] if strayed else "Someone"
+        raise ViewError(f"{culprit} does not keep still. Turn off its AI, physics and root motion.")
 
     def _is_in_place(self, placed: PlacedPerson) -> bool:
         found = self._session.client.call("simGetObjectPose", self._actor(placed))

@@ -96,6 +96,7 @@ class Stagehand:
         self._members = members
         self._stage = stage
         self._homes: dict[str, Home] = {}
+        self._shown: set[str] = set()
         self._epoch = session.epoch
         self._parked_at_s = time.monotonic()
         for member in members:
@@ -103,6 +104,7 @@ class Stagehand:
 
     def show(self, poses: Mapping[str, WirePose]) -> None:
         """Puts these actors at these poses, and everyone else in the wings."""
+        self._shown = set(poses)
         goals = [poses.get(member.actor) or self._wings(seat) for seat, member in enumerate(self._members)]
         is_due = time.monotonic() - self._parked_at_s > REPARK_INTERVAL_S or self._epoch != self._session.epoch
         moves = [
@@ -117,6 +119,13 @@ class Stagehand:
                 self._move(member, goal, is_on_stage=member.actor in poses)
         if is_due:
             self._epoch, self._parked_at_s = self._session.epoch, time.monotonic()
+
+    def has_gatecrasher(self) -> bool:
+        """Whether a move that had stalled has since brought someone out of the wings."""
+        overdue = {arguments[0] for method, arguments in self._session.overdue if method == "simSetObjectPose"}
+        waiting = [member for member in self._members if member.actor in overdue and member.actor not in self._shown]
+        found = (self._session.client.call("simGetObjectPose", member.actor) for member in waiting if member.must_move)
+        return any(pose.position.z_val < self._stage.z_val + WINGS_DEPTH_M / 2 for pose in found)
 
     def doubt(self) -> None:
         """Someone was not where we left them, so everyone is placed again."""
