@@ -35,7 +35,7 @@ HERE = Path(__file__).parent
 PEER_PYTHON = HERE.parent / ".peers/render/bin/python"
 CORES = 2
 ROUNDS = 3
-# Each peer's script, the ratio to reach, and the step between the views that it draws. 7 meets every distance and angle.
+# Each peer's script, the ratio to reach, and the step between its views. Steps of 7 meet every distance and angle.
 PEERS = {"moderngl": ("render_moderngl.py", 2, 1), "Blender Cycles": ("render_cycles.py", 10, 7)}
 
 
@@ -131,9 +131,8 @@ def compare_pictures(ours, folder, pictures):
     """The first view as each peer drew it, to show that all draw the same thing."""
     drawn = {name: np.load(folder / f"{Path(script).stem}.npy") for name, (script, _, _) in PEERS.items()}
     for name, picture in drawn.items():
-        print(
-            f"{name}'s first view differs from ours by {np.abs(picture[..., :3] - ours.image.astype(int)).mean():.1f} of 255"
-        )
+        difference = np.abs(picture[..., :3] - ours.image.astype(int)).mean()
+        print(f"{name}'s first view differs from ours by {difference:.1f} of 255")
     if pictures:
         cv2.imwrite(pictures, np.hstack([ours.image, *(picture[..., :3] for picture in drawn.values())])[..., ::-1])
 

@@ -4,7 +4,10 @@ No loop allocates, so reference counting is off: with it, threads would contend 
 they share.
 """
 
+import zlib
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -23,8 +26,15 @@ def _compiled(function: Function, **options: Any) -> Function:
     return cast(Function, numba.njit(**options)(function))
 
 
+@cache
+def _sources_checksum() -> int:
+    return zlib.crc32(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))))
+
+
 def kernel(function: Function) -> Function:
     """Called from Python; releases the GIL, and is cached on disk."""
+    # numba watches only a kernel's own file, and would go on using code compiled from older versions of the others.
+    function.__qualname__ += f"_{_sources_checksum():08x}"
     return _compiled(function, nogil=True, cache=True)
 
 

@@ -77,4 +77,4 @@ def skin_colour(darkness: float, dice: Dice) -> Floats:
 
 def hair_colour(darkness: float, age: float, dice: Dice) -> Floats:
     colour = rgb(dice.weighted(_HAIR)) * dice.between(0.9, 1.2) * (1 - 0.5 * max(darkness - 0.5, 0))
-    return np.asarray(colour + (0.62 - colour) * max(age - 0.65, 0) * 2.5)
+    return np.asarray(colour + (0.62 - colour) * max(age - 0.82, 0) * 5)

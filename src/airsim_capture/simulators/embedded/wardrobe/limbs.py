@@ -86,7 +86,9 @@ def bare_skin(wearer: Wearer, cut: Cut, bottom: Bottom) -> list[Surface]:
 def shoes(wearer: Wearer, bottom: Bottom) -> list[Surface]:
     dice, leg = wearer.dice("shoes"), wearer.body.leg
     bare_legs = bottom.hem_m > 0.2
-    kind = dice.weighted({"trainers": 10, "leather": 2.5, "sandals": 0.5 + 3 * bare_legs + wearer.female, "boots": 0.7})
+    kind = dice.weighted(
+        {"trainers": 10, "leather": 2.5, "sandals": 0.2 + 1.8 * bare_legs + 0.8 * wearer.female, "boots": 0.7}
+    )
     size = dice.between(0.95, 1.03) * (0.9 if wearer.female else 1) * (0.9 if kind == "sandals" else 1)
     around = ring_directions(np.linspace(-np.pi, np.pi, len(leg.angles)))
     around = np.sign(around.round(9)) * np.abs(around) ** 0.8
@@ -113,15 +115,14 @@ def _paint_shoe(kind: str, skin: Floats, dice: Dice) -> Canvas:
     sole = colour * 0.6
     if kind == "sandals":
         canvas.paint(
-            canvas.box((-0.07, 0.07), (0.046, 0.066)) + canvas.box((0.045, 0.07), (0, 0.046), mirrored=True), colour
+            canvas.box((-0.1, 0.1), (0.044, 0.072)) + canvas.box((0.045, 0.1), (0, 0.044), mirrored=True), colour
         )
-        canvas.paint(canvas.box(heights=(0.078, 0.088)) * dice.chance(0.5), colour)
-        sole = colour
+        canvas.paint(canvas.box(heights=(0.078, 0.088)) * dice.chance(0.7), colour)
     elif kind == "trainers":
         trim = trim_colour(colour, dice)
         canvas.paint(canvas.box((0.08, 0.13), (0.035, 0.055), mirrored=True) * dice.one_of((0, 0.6, 1)), trim)
         canvas.paint(canvas.box((-0.02, 0.02), (0.052, 0.088)) * ramp(np.sin(canvas.z * 600), -0.5, 0.5) * 0.7, trim)
         sole = rgb(0xE2E0DA) if dice.chance(0.7) else sole
-    canvas.paint(canvas.box(heights=(-1, 0.022 if kind == "trainers" else 0.014)), sole)
+    canvas.paint(canvas.box(heights=(-1, 0.014 if kind == "leather" else 0.022)), sole)
     canvas.darken(0.45 * canvas.box(heights=(-1, 0.003)))
     return canvas

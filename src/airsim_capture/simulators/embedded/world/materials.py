@@ -61,10 +61,11 @@ def _plaster(generator: Generator) -> Floats:
 def _shopfront(generator: Generator) -> Floats:
     """Four different shops in a row, each with its sign and the goods in its window."""
     canvas = Canvas(256, 12.8, (0, 3.2), np.full(3, 0.7))
-    goods = np.stack([noise(generator, 256, 64, 12) for _ in range(3)], axis=2)
-    goods = (0.3 + 0.04 * goods + 0.1 * goods[..., :1]).astype(np.float32)
+    shelves = generator.normal(0, 0.035, (16, 128, 3)) + generator.normal(0, 0.07, (16, 128, 1))
+    stocked = (canvas.z < 1.7) * (canvas.z % 0.4 < 0.28) * (noise(generator, 256, 12, 4) > -0.3)
+    goods = np.array([0.22, 0.26, 0.3]) + (shelves.repeat(16, axis=0).repeat(2, axis=1) + 0.13) * stocked[..., None]
     panes = (canvas.box(heights=(0.35, 2.4)) * (canvas.x % 1.6 > 0.12))[..., None]
-    canvas.colour += (goods - canvas.colour) * panes
+    canvas.colour += ((goods - canvas.colour) * panes).astype(np.float32)
     for left in (-6.4, -3.2, 0, 3.2):
         canvas.paint(canvas.box((left + 0.1, left + 3.1), (2.5, 3.05)), generator.uniform(0.1, 0.7, 3))
     letters = (
