@@ -59,5 +59,11 @@ def test_more_crops_of_the_same_people_do_not_narrow_an_interval():
     ],
 )
 def test_verdicts_against_a_bar_of_82_percent(lower_ends, people, outcome, held):
-    judgement = judge(0.9, lower_ends, 0.5, people, HoldRule())
+    judgement = judge(0.9, [low and (low, 0.95) for low in lower_ends], 0.5, people, HoldRule())
     assert (judgement.outcome, judgement.levels_held) == (outcome, held)
+
+
+@pytest.mark.parametrize(("upper_ends", "first_lost"), [([0.9, 0.9, 0.9], None), ([0.8, 0.9, 0.8], 3), ([0.8] * 3, 1)])
+def test_a_score_is_lost_only_where_its_whole_interval_stays_under_the_bar(upper_ends, first_lost):
+    intervals = [(0.85, 0.95), *((0.7, high) for high in upper_ends)]
+    assert judge(0.9, intervals, 0.5, 10, HoldRule()).first_lost == first_lost

@@ -29,7 +29,7 @@ def robustness_text(results: Robustness) -> str:
     by_reach = sorted(results.verdicts.items(), key=lambda item: -item[1].levels_held)
     for levels_held, group in groupby(by_reach, key=lambda item: item[1].levels_held):
         names, alike = zip(*group, strict=True)
-        verdicts.append(f"{alike[0].text[:-1] if levels_held else 'Cannot tell'}: {', '.join(names)}")
+        verdicts.append(f"{alike[0].headline if levels_held else 'Cannot tell'}: {', '.join(names)}")
     return "\n".join([_setting_text(results), "", *table, "", *verdicts])
 
 

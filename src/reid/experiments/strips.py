@@ -17,11 +17,11 @@ def pick_strips(stages: Sequence[Stage]) -> tuple[list[Strip], dict[str, bytes]]
     """The strips, and the PNG files that they name."""
     nearest = stages[0].queries[stages[0].scores.scored]
     people = np.unique(nearest.persons)
-    strips, files = [], {}
+    levels, strips, files = _distinct_levels(stages), [], {}
     for row, person in enumerate(people[_spread(len(people), PEOPLE_SHOWN)]):
         cameras = np.unique(nearest.cameras[nearest.persons == person])
         camera, crops = cameras[row * len(cameras) // PEOPLE_SHOWN], []
-        for level in _spread(len(stages), LEVELS_SHOWN):
+        for level in levels:
             stage, file = stages[level], f"{FOLDER}/strip-{row}-{level}.png"
             fits = (stage.queries.persons == person) & (stage.queries.cameras == camera) & stage.scores.scored
             if fits.any():
@@ -31,6 +31,14 @@ def pick_strips(stages: Sequence[Stage]) -> tuple[list[Strip], dict[str, bytes]]
                 crops.append(StripCrop(level=level, file=file, pixel_height=height, first_rank=rank))
         strips.append(Strip(person=nearest.people.names[person], crops=crops))
     return strips, files
+
+
+def _distinct_levels(stages: Sequence[Stage]) -> list[int]:
+    """Drops the level whose neighbours are most alike in size, until few enough remain. The two ends stay."""
+    levels, sizes = list(range(len(stages))), np.log([stage.station.pixel_height for stage in stages])
+    while len(levels) > LEVELS_SHOWN:
+        del levels[1 + int(np.abs(sizes[levels[2:]] - sizes[levels[:-2]]).argmin())]
+    return levels
 
 
 def _spread(count: int, most: int) -> list[int]:

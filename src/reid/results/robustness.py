@@ -45,12 +45,20 @@ class Verdict(Document):
     """The smallest at which it holds; null for "cannot tell"."""
     distance_m: float | None
     area: float | None
+    lost_pixel_height: float | None
+    """From here down, its whole interval is under the bar; null if no loss is that clear."""
     outcome: Outcome
     text: str
     levels_held: int
+    first_lost_level: int | None
     bar: float | None
     people_with: int | None = None
     people_without: int | None = None
+
+    @property
+    def headline(self) -> str:
+        """The first sentence, without its full stop."""
+        return self.text.split(". ")[0].removesuffix(".")
 
 
 class Rule(Document):

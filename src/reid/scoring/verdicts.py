@@ -9,6 +9,8 @@ from airsim_capture import InputError
 
 Outcome = Literal["holds", "holds_throughout", "unlabelled", "too_few_people", "no_margin", "too_uncertain"]
 
+_ROUNDING = 1e-9
+
 
 @dataclass(frozen=True)
 class HoldRule:
@@ -30,16 +32,20 @@ class Judgement:
     """Counted from the nearest. A level that passes after one that failed does not count."""
     bar: float | None = None
     """What the interval's lower end had to reach."""
+    first_lost: int | None = None
+    """The level from which the whole interval stays under the bar. Levels between held and lost are undecided."""
 
 
-def judge(nearest: float, lower_ends: Sequence[float | None], chance: float, people: int, rule: HoldRule) -> Judgement:
-    """`lower_ends` runs from the nearest level outwards, and `people` counts the smaller side."""
-    if people < rule.fewest_people or lower_ends[0] is None:
+def judge(
+    nearest: float, intervals: Sequence[tuple[float, float] | None], chance: float, people: int, rule: HoldRule
+) -> Judgement:
+    """`intervals` runs from the nearest level outwards, and `people` counts the smaller side."""
+    if people < rule.fewest_people or intervals[0] is None:
         return Judgement("too_few_people")
-    if lower_ends[0] <= chance + 1e-9:
+    if intervals[0][0] <= chance + _ROUNDING:
         return Judgement("no_margin")
     bar = chance + rule.margin_kept * (nearest - chance)
-    held = len(list(takewhile(lambda low: low is not None and low >= bar - 1e-9, lower_ends)))
-    if not held:
-        return Judgement("too_uncertain", bar=bar)
-    return Judgement("holds_throughout" if held == len(lower_ends) else "holds", held, bar)
+    held = len(list(takewhile(lambda it: it is not None and it[0] >= bar - _ROUNDING, intervals)))
+    lost = len(list(takewhile(lambda it: it is not None and it[1] < bar - _ROUNDING, reversed(intervals))))
+    outcome: Outcome = "holds_throughout" if held == len(intervals) else "holds" if held else "too_uncertain"
+    return Judgement(outcome, held, bar, len(intervals) - lost if lost else None)

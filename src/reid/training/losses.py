@@ -29,8 +29,14 @@ class ReidLoss(nn.Module):
         super().__init__()
         self.weights = weights
         self.register_buffer("centres", torch.zeros(architecture.parts, people, architecture.backbone.width))
-        with_it, without = ((labels[:, :PLAIN] == value).sum(axis=0) + 1 for value in (1, 0))
-        self.register_buffer("prior_logits", torch.tensor(np.log(with_it / without), dtype=torch.float32))
+        plain, upper, lower = torch.from_numpy(labels).split([PLAIN, UPPER, LOWER], dim=1)
+        odds = ((plain == 1).sum(dim=0) + 1) / ((plain == 0).sum(dim=0) + 1)
+        colour_counts = [_colour_classes(colours).sum(dim=0) + 1 for colours in (upper, lower)]
+        self.register_buffer("prior_logits", torch.cat([odds, *(it / it.float().mean() for it in colour_counts)]).log())
+
+    def starting_bias(self) -> Tensor:
+        """How common each attribute is. The head's bias moves too slowly to learn that in a short run."""
+        return (1 - self.weights.attribute_balance) * self.prior_logits
 
     def forward(self, outputs: Outputs, batch: Batch) -> dict[str, Tensor]:
         parts = functional.normalize(outputs.parts, dim=2).transpose(0, 1)
@@ -64,16 +70,19 @@ class ReidLoss(nn.Module):
         return functional.softplus(others - logits)[:, pairs].mean()
 
     def _attributes(self, logits: Tensor, labels: Tensor) -> Tensor:
-        plain_logits, upper_logits, lower_logits = logits.split(LOGIT_COUNTS, dim=1)
-        plain, upper, lower = labels.split([PLAIN, UPPER, LOWER], dim=1)
         # The part of the prior that is added here need not be learned, so predictions lean less on it.
-        shifted = plain_logits + self.weights.attribute_balance * self.prior_logits
-        errors = functional.binary_cross_entropy_with_logits(shifted, (plain == 1).float(), reduction="none")
+        shifted = logits + self.weights.attribute_balance * self.prior_logits
+        plain_logits, upper_logits, lower_logits = shifted.split(LOGIT_COUNTS, dim=1)
+        plain, upper, lower = labels.split([PLAIN, UPPER, LOWER], dim=1)
+        errors = functional.binary_cross_entropy_with_logits(plain_logits, (plain == 1).float(), reduction="none")
         plain_loss = (errors * (plain != UNKNOWN)).sum(dim=1).mean()
         return torch.stack([plain_loss, _colour_loss(upper_logits, upper), _colour_loss(lower_logits, lower)]).mean()
 
 
 def _colour_loss(logits: Tensor, labels: Tensor) -> Tensor:
-    """`labels` is (N, colours); a row of zeros is the last class, "other"."""
-    classes = torch.cat([labels == 1, (labels == 0).all(dim=1, keepdim=True)], dim=1)
-    return -(logits.log_softmax(dim=1) * classes).sum(dim=1).mean()
+    return -(logits.log_softmax(dim=1) * _colour_classes(labels)).sum(dim=1).mean()
+
+
+def _colour_classes(labels: Tensor) -> Tensor:
+    """(N, colours) -> (N, colours + 1), one-hot. All zeros is the last class, "other"; unknown is no class."""
+    return torch.cat([labels == 1, (labels == 0).all(dim=1, keepdim=True)], dim=1)

@@ -45,6 +45,12 @@ class Pace:
     def position(self) -> Position:
         return Position(step=self.step, seconds=self.seconds, share=self.share)
 
+    @property
+    def left(self) -> tuple[int, str]:
+        """What is left of the budget, and its unit."""
+        unit = "steps" if self._total_steps else "seconds"
+        return round((1 - self.share) * (self._total_steps or self._total_s)), unit
+
     def count_step(self) -> None:
         self.step += 1
         if self._total_steps:

@@ -34,7 +34,7 @@ from reid.training.validation import Validator
 FIRST_VALIDATION_AT = 0.15
 VALIDATE_EVERY = 0.1
 SAVE_EVERY_S = 2.0
-FINISHING_S = 1.0
+FINISHING_S = 2.0
 
 
 @dataclass(frozen=True)
@@ -85,6 +85,8 @@ class _Run:
         self.pool, self.held_out = split_people(job.data_sets, recipe.validation, self.start.seen_uids)
         self.batches = Batches(self.pool, recipe, job.seed)
         loss = ReidLoss(recipe.loss, recipe.network, len(self.pool.uids), self.pool.attributes).to(job.device.place)
+        if not self.start.learned_attributes:
+            self.network.attributes.bias.data.copy_(loss.starting_bias())
         self.loop = Loop(self.network, loss, self.start.layers(recipe.optimiser), recipe.optimiser, job.device)
         self.validator = Validator(self.held_out, recipe.validation.crops_each, self.network, job.device)
         self.identity = {
@@ -118,11 +120,15 @@ class _Run:
         )
 
     def _resume(self) -> Unfinished:
+        for cut_off_by_a_kill in self.job.out.glob(".*.draft.safetensors"):
+            cut_off_by_a_kill.unlink()
         resumed, tensors = load_unfinished(self.job.out / RESUME_NAME, self.identity, self.job.overwrite)
         self.note(
             f"Training on {len(self.pool):,} crops of {len(self.pool.uids):,} people, with {len(self.held_out.uids)} "
             f"more held out, for {self.recipe.budget} on {self.job.device}."
         )
+        if flagged := sum(int(data.samples.flagged.sum()) for data in self.job.data_sets):
+            self.note(f"Left out {flagged:,} flagged crops (cut off, hidden, dark or blown out).")
         if not self.pool.labelled_attributes:
             self.note("The data has no attribute labels, so only identity is learned. See --attributes.")
         if tensors:
@@ -132,10 +138,11 @@ class _Run:
 
     def _train(self, pace: Pace, curves: Curves, progress: Progress) -> Validation:
         validating, saving = Chore(), Chore(SAVE_EVERY_S)
-        next_validation, percent = pace.share + FIRST_VALIDATION_AT, 0
-        with progress("Training, in percent", 100) as advance:
+        next_validation = pace.share + FIRST_VALIDATION_AT
+        left, unit = pace.left
+        with progress(f"Training {unit}", left) as advance:
             for losses in self.loop.steps(self.batches.starting_at(pace.step, self.job.device), pace):
-                if pace.share >= 1 or (pace.share >= next_validation and validating.is_due):
+                if pace.share >= 1 or (next_validation <= pace.share < 1 - VALIDATE_EVERY and validating.is_due):
                     with validating.timed():
                         validation = self._validate(losses, pace, curves)
                     next_validation = pace.share + VALIDATE_EVERY
@@ -146,8 +153,8 @@ class _Run:
                         state = Unfinished(job=self.identity, position=pace.position, curve=curves.points)
                         save_unfinished(self.job.out / RESUME_NAME, state, self.loop.state())
                 pace.reserve_s = validating.took_s + FINISHING_S
-                advance(int(100 * pace.share) - percent)
-                percent = int(100 * pace.share)
+                advance(left - pace.left[0])
+                left = pace.left[0]
         return validation
 
     def _validate(self, losses: dict[str, float], pace: Pace, curves: Curves) -> Validation:

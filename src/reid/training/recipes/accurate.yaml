@@ -8,7 +8,7 @@ network:
 
 budget: {minutes: 15}  # or {epochs: N}; --minutes and --epochs replace it
 
-batch: {people: 8, crops_each: 4}
+batch: {people: 12, crops_each: 3}
 
 optimiser:  # AdamW; the rates rise over the warm-up, then fall to zero as the budget ends
   backbone_rate: 7.0e-5  # of the last layer
@@ -23,7 +23,7 @@ optimiser:  # AdamW; the rates rise over the warm-up, then fall to zero as the b
 loss:
   identity: 1.0           # which training person is this?
   contrast: 0.5           # which crops in the batch show the same person?
-  attributes: 1.0
+  attributes: 2.5
   temperature: 0.05
   attribute_balance: 0.5  # 0 favours an attribute's common value as the data does; 1 treats both alike
 
