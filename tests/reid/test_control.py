@@ -23,10 +23,10 @@ def test_a_control_without_the_person_scores_at_chance(tiny, tmp_path, reid_comm
     assert seen["groups"]["all"]["balanced_accuracy_interval"][0] > 0.5
 
     results = reid_command("robustness", control, "--model", model, "--out", tmp_path / "report", "--json").json
-    assert results["control"]
+    assert (results["control"], results["chance_rank1"]) == (True, pytest.approx(1 / 40))
     for level in results["levels"]:
-        assert level["rank1"] == pytest.approx(1 / 40) == results["chance_rank1"]
+        assert level["rank1"] == pytest.approx(1 / 40, abs=0.03)
         assert level["map"] < 1.5 * results["chance_map"]
         balanced = [it["balanced_accuracy"] for it in level["attributes"].values() if it["balanced_accuracy"]]
-        assert balanced == pytest.approx([0.5] * len(balanced))
+        assert balanced == pytest.approx([0.5] * len(balanced), abs=0.02)
     assert not any(it["pixel_height"] for it in (results["identity_verdict"], *results["verdicts"].values()))

@@ -101,9 +101,13 @@ def test_embeddings_in_blocks_score_as_their_distances(metric, monkeypatch):
     assert figures(scores) == pytest.approx(full_sort(distances, *labels, keep))
 
 
-def test_equal_embeddings_rank_in_gallery_order():
-    scores = reid.score_embeddings([[1.0, 0]] * 2, [[1.0, 0]] * 3, [1, 3], [1, 2, 3], [0, 0], [1, 1, 1])
-    assert scores.first_ranks.tolist() == [1, 3]
+@given(queries=st.integers(1, 40), size=st.integers(40, 300), width=st.integers(1, 200))
+def test_equal_embeddings_rank_in_gallery_order(queries, size, width):
+    random = np.random.default_rng(width)
+    query, one = (random.standard_normal((rows, width), np.float32) for rows in (queries, 1))
+    wanted = random.integers(0, size, queries)
+    scores = reid.score_embeddings(query, one.repeat(size, 0), wanted, range(size), [0] * queries, [1] * size)
+    assert np.array_equal(scores.first_ranks, wanted + 1)
 
 
 def test_a_gallery_of_half_a_million_is_scored_without_its_whole_matrix():

@@ -1,6 +1,7 @@
 """Distances between embeddings, a block of queries at a time."""
 
 from collections.abc import Iterator
+from hashlib import blake2b
 from typing import Any, Literal
 
 import numpy as np
@@ -27,6 +28,7 @@ def distance_blocks(
     squared_lengths = _squared_lengths("gallery", gallery, dtype)
     is_unit = bool(np.all(np.abs(squared_lengths - 1) < 1e-6))
     lengths = np.sqrt(np.maximum(squared_lengths, np.finfo(dtype).tiny))
+    repeats, originals = _repeated_rows(gallery, dtype)
 
     rows = min(len(query), max(1, _CELLS_PER_BLOCK // len(gallery)))
     buffer = np.empty((rows, len(gallery)), dtype)
@@ -41,7 +43,21 @@ def distance_blocks(
                 part /= lengths[columns]
             else:
                 part += squared_lengths[columns] / 2
+        # The matrix product rounds by position, which would break the ties between equal embeddings at random.
+        for row in block if len(repeats) else ():
+            row[repeats] = row[originals]
         yield block
+
+
+def _repeated_rows(embeddings: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[np.int64]:
+    """(2, R): the rows that equal an earlier one, and the first row that each equals."""
+    probe = np.random.default_rng(0).standard_normal(embeddings.shape[1:]).astype(dtype)
+    keys = np.concatenate([np.vecdot(embeddings[rows], probe) for rows in _slices(len(embeddings))])
+    _, key_of_row, counts = np.unique(keys, return_inverse=True, return_counts=True)
+    suspects = np.flatnonzero(counts[key_of_row] > 1).tolist()
+    first_with: dict[bytes, int] = {}
+    pairs = [(row, first_with.setdefault(blake2b(embeddings[row].tobytes()).digest(), row)) for row in suspects]
+    return np.array([pair for pair in pairs if pair[0] != pair[1]], np.int64).reshape(-1, 2).T
 
 
 def _squared_lengths(name: str, embeddings: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[np.floating]:
