@@ -41,7 +41,7 @@ def _verdict(judgement: Judgement, levels: Sequence[Level], shortage: str) -> Ve
     if lost:
         text += f" It is clearly under the bar from {_place(lost)}."
     elif judgement.outcome == "holds":
-        text += " Beyond that it is undecided, with no clear loss."
+        text += " Beyond that it is undecided."
     return Verdict(
         pixel_height=last and last.pixel_height,
         distance_m=last and last.distance_m,
