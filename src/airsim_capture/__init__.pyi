@@ -1,6 +1,7 @@
 from .control.unreal import connect_unreal as connect_unreal
 from .foundation.arrays import Pixels as Pixels
 from .foundation.atomic import atomic_path as atomic_path
+from .foundation.atomic import discard_drafts as discard_drafts
 from .foundation.atomic import refuse_existing as refuse_existing
 from .foundation.atomic import write_atomically as write_atomically
 from .foundation.atomic import writing_to as writing_to

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from airsim_capture import ToolkitError
 
 EXTRA_OF_MODULE = dict.fromkeys(("torch", "safetensors", "huggingface_hub", "matplotlib", "jinja2"), "reid")
+EXTRA_OF_MODULE |= dict.fromkeys(("onnx", "onnxscript", "openvino", "nncf"), "fast")
 
 
 class MissingExtraError(ToolkitError, ImportError):

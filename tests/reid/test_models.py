@@ -16,7 +16,7 @@ from reid.data.opening import open_data
 from reid.features.cache import FeatureCache
 from reid.features.extraction import Extractor
 from reid.models.card import VitShape
-from reid.models.pretrained import load_dinov2
+from reid.models.pretrained import load_published
 from reid.models.vit import VisionTransformer
 from tests.reid.painted import paint, write_hdf5
 
@@ -48,7 +48,7 @@ def test_wrong_checkpoints_are_refused(model, tmp_path):
         (lambda: None, "holds no model.safetensors"),
         (lambda: file.write_bytes((model / file.name).read_bytes()[:-100]), "cut off"),
         (lambda: torch.save(weights, file), "never loaded"),
-        (lambda: save_file(weights, file), "not written by `reid train`"),
+        (lambda: save_file(weights, file), "not written by `reid`"),
         (lambda: save_file(weights, file, {"reid": json.dumps(card | {"format_version": 2})}), "Upgrade"),
         (lambda: save_file(dict(list(weights.items())[1:]), file, {"reid": json.dumps(card)}), "do not fit"),
     ]:
@@ -88,12 +88,12 @@ def test_published_weights_compute_what_dinov2_does(tmp_path):
     hidden = functional.gelu(linear(norm(tokens, f"{layer}.norm2"), "mlp.fc1"))
     expected = norm(tokens + linear(hidden, "mlp.fc2") * weights[f"{layer}.layer_scale2.lambda1"], "layernorm")
 
-    backbone = VisionTransformer(VitShape(width=16, depth=1, heads=2, patch_px=4), 12, 12)
-    load_dinov2(backbone, weights, tmp_path)
+    backbone = VisionTransformer(VitShape(width=16, depth=1, heads=2, patch_px=4), (3, 3))
+    load_published(backbone, weights, tmp_path)
     whole, feature_map = backbone(pixels.permute(0, 2, 3, 1))
     torch.testing.assert_close(torch.cat([whole[:, None], feature_map.flatten(1, 2)], 1), expected)
     with pytest.raises(InputError, match="fit the recipe's backbone"):
-        load_dinov2(VisionTransformer(VitShape(width=32, depth=1, heads=2, patch_px=4), 12, 12), weights, tmp_path)
+        load_published(VisionTransformer(VitShape(width=32, depth=1, heads=2, patch_px=4), (3, 3)), weights, tmp_path)
 
 
 def test_the_cache_follows_content_not_names(model, tmp_path):

@@ -14,6 +14,7 @@ from reid.training import pace, run
 from reid.training.batches import Batches
 from reid.training.pool import split_people
 from reid.training.recipe import Budget, load_recipe
+from reid.training.team import ALONE
 from tests.reid.painted import write_hdf5, write_market
 
 
@@ -109,7 +110,7 @@ def test_data_sets_pool_by_uid_and_keep_test_people_out(views, market, tmp_path)
     pool, held_out = split_people([open_data(it) for it in (views, overlapping, market)], recipe.validation, ())
     assert len(pool.uids) + len(held_out.uids) == 43 + 24
     assert not {*pool.uids} & {*held_out.uids, "painted/243", "market1501/0101"}
-    batch = Batches(pool, recipe, seed=0)[3]
+    batch = Batches(pool, recipe, 0, ALONE)[3, recipe.network.input]
     assert batch.images.shape[1:] == (154, 70, 3)
     assert (batch.identities.view(-1, recipe.batch.crops_each).diff() == 0).all()
 
@@ -120,7 +121,7 @@ def test_data_sets_pool_by_uid_and_keep_test_people_out(views, market, tmp_path)
         ("batch:\n  peple: 4\n", "Did you mean 'people'"),
         ("stripes: 3\n", "unknown key 'stripes'"),
         ("batch: {people: 4}\noptimiser:\n  head_rate: fast\n", "line 3: head_rate"),
-        ("network:\n  input: {height_px: 100}\n", "multiples of patch_px"),
+        ("network:\n  input: {height_px: 100}\n", "multiples of the backbone's 14 px"),
         ("budget: {minutes: 1, epochs: 1}\n", "either minutes or epochs"),
     ],
 )

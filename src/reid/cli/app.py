@@ -3,7 +3,10 @@
 import typer
 
 from airsim_capture import new_app, run_app
+from reid.cli.demo import demo
 from reid.cli.evaluate import evaluate
+from reid.cli.explain import explain
+from reid.cli.export import export
 from reid.cli.robustness import robustness
 from reid.cli.train import train
 from reid.extras import naming_missing_extra
@@ -11,7 +14,7 @@ from reid.extras import naming_missing_extra
 
 def build_app() -> typer.Typer:
     app = new_app("Train person re-identification models, and measure how they fail as people get smaller.")
-    for command in (train, evaluate, robustness):
+    for command in (demo, train, evaluate, robustness, explain, export):
         app.command()(naming_missing_extra()(command))
     return app
 

@@ -15,7 +15,7 @@ LARGEST_BUDGET = 1e6
 def train(
     data: Annotated[list[Path], typer.Argument(metavar="DATA...", help="HDF5 files and Market-1501 folders.")],
     out: Annotated[Path, typer.Option(metavar="MODEL", help="The folder to make.")],
-    recipe: Annotated[str, typer.Option(metavar="accurate|FILE", help="A bundled recipe, or your own.")] = "accurate",
+    recipe: Annotated[str, typer.Option(metavar="NAME|FILE", help="accurate, fast, paper, or your own.")] = "accurate",
     init: Annotated[
         str, typer.Option(metavar="hub|none|FILE", help="Pretrained weights, random ones, or a model to go on from.")
     ] = "hub",
@@ -55,6 +55,8 @@ def train(
 
     job = run.TrainingJob(data_sets, settings, out, choose_device(device, precision.value), init, seed, overwrite)
     result = run.train(job, progress_bar, show_note, started)
+    if result is None:
+        return
     text = (
         f"Trained {result.epochs:.1f} epochs on {result.people:,} people in {result.seconds:.0f} s.\n"
         f"On the {result.validation_people} held-out people: {result.validation}.\n"

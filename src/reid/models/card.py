@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from airsim_capture import Document
 
@@ -26,6 +26,32 @@ class VitShape(Document):
             raise ValueError(f"width ({self.width}) must be a multiple of heads ({self.heads}).")
         return self
 
+    @property
+    def cell_px(self) -> int:
+        return self.patch_px
+
+
+class ResnetShape(Document):
+    kind: Literal["resnet"] = "resnet"
+    depth: Annotated[Literal[18, 34, 50], BeforeValidator(int)] = 50
+    last_stride: int = Field(default=1, ge=1, le=2)
+
+    @property
+    def is_bottleneck(self) -> bool:
+        return self.depth == 50
+
+    @property
+    def width(self) -> int:
+        return 2048 if self.is_bottleneck else 512
+
+    @property
+    def cell_px(self) -> int:
+        return 16 * self.last_stride
+
+
+class InterpreterShape(Document):
+    hidden_width: int = Field(default=64, ge=1, le=1024)
+
 
 class Preprocessing(Document):
     """An RGB crop is stretched to this size, scaled to 0-1, and normalised by channel."""
@@ -39,19 +65,26 @@ class Preprocessing(Document):
 
 
 class Architecture(Document):
-    backbone: VitShape = VitShape()
+    backbone: VitShape | ResnetShape = Field(default=VitShape(), discriminator="kind")
     input: Preprocessing = Preprocessing()
     stripes: int = Field(default=3, ge=0, le=16)
     """Horizontal bands that are pooled apart, beside the whole-image feature."""
+    interpreter: InterpreterShape | None = None
+    """AMD's, which `reid explain` needs."""
 
     @model_validator(mode="after")
-    def _patches_fit(self) -> Self:
-        patch_px = self.backbone.patch_px
-        if self.input.height_px % patch_px or self.input.width_px % patch_px:
-            raise ValueError(f"the input's height_px and width_px must be multiples of patch_px ({patch_px}).")
-        if self.stripes > self.input.height_px // patch_px:
-            raise ValueError(f"stripes must be at most the {self.input.height_px // patch_px} rows of patches.")
+    def _cells_fit(self) -> Self:
+        cell_px = self.backbone.cell_px
+        if self.input.height_px % cell_px or self.input.width_px % cell_px:
+            raise ValueError(f"the input's height_px and width_px must be multiples of the backbone's {cell_px} px.")
+        if self.stripes > self.grid[0]:
+            raise ValueError(f"stripes must be at most the {self.grid[0]} rows of the feature map.")
         return self
+
+    @property
+    def grid(self) -> tuple[int, int]:
+        """The feature map's rows and columns."""
+        return self.input.height_px // self.backbone.cell_px, self.input.width_px // self.backbone.cell_px
 
     @property
     def parts(self) -> int:

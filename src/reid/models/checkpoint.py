@@ -6,8 +6,9 @@ import torch
 
 from airsim_capture import InputError
 from reid.models.card import FORMAT_VERSION, ModelCard
+from reid.models.headers import parse_header
 from reid.models.network import ReidNetwork
-from reid.models.tensor_files import parse_header, read_tensors, write_tensors
+from reid.models.tensor_files import read_tensors, write_tensors
 
 WEIGHTS_NAME = "model.safetensors"
 RESUME_NAME = "resume.safetensors"

@@ -12,6 +12,8 @@ from torch.nn import functional
 
 from airsim_capture import ATTRIBUTE_NAMES
 
+LIFT = 2.0
+
 
 class Decomposed(NamedTuple):
     attention: Tensor
@@ -21,31 +23,41 @@ class Decomposed(NamedTuple):
 
 
 class Interpreter(nn.Module):
-    def __init__(self, feature_width: int, hidden_width: int, lift: float) -> None:
+    def __init__(self, feature_width: int, hidden_width: int) -> None:
         super().__init__()
-        self.lift = lift
         self.context = nn.Linear(len(ATTRIBUTE_NAMES), hidden_width)
         self.narrow = nn.Linear(feature_width, hidden_width)
         self.neighbours = nn.Conv2d(hidden_width, hidden_width, 3, padding=1)
         self.maps = nn.Conv2d(hidden_width, len(ATTRIBUTE_NAMES), 1)
+        self.gains = nn.Parameter(torch.ones(len(ATTRIBUTE_NAMES)))
         nn.init.normal_(self.maps.weight, std=0.01)
-        nn.init.zeros_(self.maps.bias)
 
-    def forward(self, whole: Tensor, bands: list[Tensor], attributes: Tensor) -> Decomposed:
-        """Takes the whole-image feature (N, width), the feature map's bands (N, rows, columns, width), both already
-        through the neck, and the attribute probabilities (N, 26)."""
-        hidden = functional.gelu(self.narrow(torch.cat(bands, dim=1)) + self.context(4 * attributes)[:, None, None])
-        hidden = hidden.permute(0, 3, 1, 2)
-        attention = _positive(self.maps(hidden + functional.gelu(self.neighbours(hidden))))
-
+    def forward(self, parts: Tensor, feature_map: Tensor, neck_gains: Tensor, attributes: Tensor) -> Decomposed:
+        """The network's `parts` (N, parts, width) and `feature_map` (N, rows, columns, width), the factors
+        (parts, width) by which its neck scales them, and its attribute probabilities (N, 26)."""
+        attention = self._attention(feature_map, attributes)
+        # A weighted mean is the mean weight times the mean, plus how weights and cells vary together.
+        bands = max(parts.shape[1] - 1, 1)
+        amounts, shifts = [], []
+        for band, weights in zip(feature_map.tensor_split(bands, 1), attention.tensor_split(bands, 2), strict=True):
+            cells, weights = band.flatten(1, 2), weights.flatten(2)
+            amounts.append(weights.mean(dim=2, keepdim=True))
+            shifts.append((weights - amounts[-1]) @ cells / cells.shape[1])
         overall = attention.mean(dim=(2, 3)).unsqueeze(2)
-        parts = [overall * functional.normalize(whole, dim=1).unsqueeze(1)]
-        for band, weights in zip(bands, attention.split([band.shape[1] for band in bands], dim=2), strict=True):
-            cells = band.flatten(1, 2)
-            parts.append(weights.flatten(2) @ (cells / cells.sum(dim=1).norm(dim=1)[:, None, None]))
+        if parts.shape[1] > 1:
+            # The whole-image feature has no cells of its own.
+            amounts, shifts = [overall, *amounts], [torch.zeros_like(shifts[0]), *shifts]
+        pooled = torch.stack(amounts, dim=2) * parts[:, None] + torch.stack(shifts, dim=2) * neck_gains
+        features = (pooled / (parts.norm(dim=2, keepdim=True)[:, None] * parts.shape[1] ** 0.5)).flatten(2)
         # AMD's features come from a ReLU and share a large mean, through which the sheer amount of attention counts.
         # Ours are centred, so a constant coordinate stands in for it. It cancels in the plain distance.
-        return Decomposed(attention, torch.cat([torch.cat(parts, dim=2) / len(parts) ** 0.5, self.lift * overall], 2))
+        return Decomposed(attention, torch.cat([features, LIFT * overall], dim=2))
+
+    def _attention(self, feature_map: Tensor, attributes: Tensor) -> Tensor:
+        cells = functional.layer_norm(feature_map, feature_map.shape[3:])
+        hidden = functional.gelu(self.narrow(cells) + self.context(4 * attributes)[:, None, None]).permute(0, 3, 1, 2)
+        logits = self.maps(hidden + functional.gelu(self.neighbours(hidden)))
+        return _positive(logits + (4 * self.gains * (attributes - 0.3))[:, :, None, None])
 
 
 def _positive(logits: Tensor) -> Tensor:

@@ -2,22 +2,23 @@
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from reid.extras import naming_missing_extra
-
-if TYPE_CHECKING:
-    from reid.models.runtime import TrainedModel
+from reid.models.exported import EXPORT_NAME, ExportedModel
+from reid.models.interface import CardedModel
 
 Precision = Literal["auto", "bf16", "fp32"]
 
 
-def load_model(path: str | os.PathLike[str], device: str = "auto", precision: Precision = "auto") -> "TrainedModel":
-    """Load the folder that `reid train` wrote, or the model.safetensors in it.
+def load_model(path: str | os.PathLike[str], device: str = "auto", precision: Precision = "auto") -> CardedModel:
+    """Load the folder that `reid train` or `reid export` wrote. An export runs on OpenVINO, without torch.
 
     By default it runs on CUDA if there is one, and in bf16 where the hardware is fast at that.
     """
     with naming_missing_extra():
+        if Path(path, EXPORT_NAME).is_file():
+            return ExportedModel(Path(path), device, precision)
         from reid.models.devices import choose_device
         from reid.models.runtime import TrainedModel
 

@@ -8,6 +8,8 @@ from torch.nn import functional
 
 from airsim_capture import ATTRIBUTE_GROUPS
 from reid.models.card import Architecture
+from reid.models.interpreter import Decomposed, Interpreter
+from reid.models.resnet import ResNet
 from reid.models.vit import VisionTransformer
 
 PLAIN, UPPER, LOWER = (len(ATTRIBUTE_GROUPS[group]) for group in ("other", "upper_color", "lower_color"))
@@ -19,6 +21,7 @@ class Outputs(NamedTuple):
     parts: Tensor
     """(N, parts, width): the whole-image feature and each stripe's, normalised by the neck."""
     attribute_logits: Tensor
+    decomposed: Decomposed | None = None
 
     def embeddings(self) -> Tensor:
         """(N, parts * width), of unit length, with every part weighing the same."""
@@ -34,26 +37,37 @@ class ReidNetwork(nn.Module):
     def __init__(self, architecture: Architecture) -> None:
         super().__init__()
         self.architecture = architecture
-        self.backbone = VisionTransformer(
-            architecture.backbone, architecture.input.height_px, architecture.input.width_px
-        )
+        shape = architecture.backbone
+        self.backbone = VisionTransformer(shape, architecture.grid) if shape.kind == "vit" else ResNet(shape)
         self.neck = nn.BatchNorm1d(architecture.embedding_size, affine=False)
         self.attributes = nn.Linear(architecture.embedding_size, sum(LOGIT_COUNTS))
         # An attribute that is never taught then stays undecided.
         nn.init.zeros_(self.attributes.weight)
         nn.init.zeros_(self.attributes.bias)
+        self.interpreter = architecture.interpreter and Interpreter(shape.width, architecture.interpreter.hidden_width)
 
-    def forward(self, images: Tensor) -> Outputs:
-        """`images` is RGB uint8 (N, H, W, 3), at the input size."""
-        whole, feature_map = self.backbone(self._normalised(images).to(self.backbone.positions.dtype))
+    def forward(self, images: Tensor, decompose: bool = False) -> Outputs:
+        """`images` is RGB uint8 (N, H, W, 3). In training, a network with an interpreter always decomposes."""
+        whole, feature_map = self.backbone(self._normalised(images).to(next(self.backbone.parameters()).dtype))
         with torch.autocast(images.device.type, enabled=False):
-            rows = feature_map.float().mean(dim=2)
-            bands = rows.tensor_split(self.architecture.stripes, dim=1) if self.architecture.stripes else ()
-            features = self.neck(torch.cat([whole.float(), *(band.mean(dim=1) for band in bands)], dim=1))
-            return Outputs(features.unflatten(1, (self.architecture.parts, -1)), self.attributes(features))
+            feature_map = feature_map.float()
+            bands = feature_map.tensor_split(self.architecture.stripes, dim=1) if self.architecture.stripes else ()
+            pooled = [whole.float(), *(band.mean(dim=2).mean(dim=1) for band in bands)]
+            features = self.neck(torch.cat(pooled, dim=1))
+            outputs = Outputs(features.unflatten(1, (self.architecture.parts, -1)), self.attributes(features))
+            if self.interpreter and (decompose or self.training):
+                return outputs._replace(decomposed=self.interpreter(*self._interpreted(outputs, feature_map)))
+            return outputs
+
+    @torch.no_grad()
+    def _interpreted(self, outputs: Outputs, feature_map: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        """What the interpreter is given. No gradient flows back, so explaining changes nothing that is explained."""
+        assert self.neck.running_var is not None
+        gains = (self.neck.running_var + self.neck.eps).rsqrt().view(self.architecture.parts, -1)
+        return outputs.parts.detach(), feature_map.detach(), gains, outputs.attributes()
 
     def _normalised(self, images: Tensor) -> Tensor:
         # Whole rows at a time, since broadcasting over an axis of three cannot be vectorised.
-        size = self.architecture.input
-        mean, deviation = (torch.tensor(it * size.width_px, device=images.device) for it in (size.mean, size.deviation))
+        size, width_px = self.architecture.input, images.shape[2]
+        mean, deviation = (torch.tensor(it * width_px, device=images.device) for it in (size.mean, size.deviation))
         return torch.addcmul(-mean / deviation, images.flatten(2), 1 / (255 * deviation)).view(images.shape)

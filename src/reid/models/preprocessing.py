@@ -1,5 +1,7 @@
 """Brings a crop of any size to the network's."""
 
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import cast
 
 import cv2
@@ -19,3 +21,10 @@ def to_input_size(image: Pixels, size: Preprocessing) -> Pixels:
     grows = image.shape[0] < size.height_px or image.shape[1] < size.width_px
     interpolation = cv2.INTER_CUBIC if grows else cv2.INTER_AREA
     return cast(Pixels, cv2.resize(image, (size.width_px, size.height_px), interpolation=interpolation))
+
+
+def input_batches(images: Iterable[Pixels], size: Preprocessing, most: int) -> Iterator[Pixels]:
+    """(up to `most`, height_px, width_px, 3) at a time."""
+    resized = (to_input_size(image, size) for image in images)
+    while batch := list(islice(resized, most)):
+        yield np.stack(batch)

@@ -1,15 +1,15 @@
-"""Starts the backbone from DINOv2 weights, as the model hub publishes them."""
+"""Starts the backbone from DINOv2's or timm's ResNet weights, as the model hub publishes them."""
 
 import math
 from pathlib import Path
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from airsim_capture import InputError
 from reid.models.checkpoint import WEIGHTS_NAME
-from reid.models.vit import VisionTransformer
+from reid.models.resnet import ResNet
+from reid.models.vit import VisionTransformer, resized_positions
 
 _BLOCK_LAYERS = {
     "attention_norm": ["norm1"],
@@ -35,29 +35,35 @@ def download_weights(repository: str) -> Path:
         ) from error
 
 
-def load_dinov2(backbone: VisionTransformer, published: dict[str, Tensor], source: Path) -> None:
-    """A backbone that is less deep takes the first blocks."""
+def load_published(backbone: VisionTransformer | ResNet, published: dict[str, Tensor], source: Path) -> None:
     try:
-        weights = _stem(published, backbone.grid)
-        for index in range(len(backbone.blocks)):
-            weights |= _block(published, index)
-        backbone.load_state_dict(weights)
+        if isinstance(backbone, ResNet):
+            backbone.load_state_dict({name: published[name] for name in backbone.state_dict()})
+        else:
+            backbone.load_state_dict(_from_dinov2(published, backbone))
     except (KeyError, RuntimeError) as error:
         raise InputError(
-            f"{source} holds no DINOv2 weights that fit the recipe's backbone. "
-            "Give the backbone their width, heads and patch_px, or pass --init none."
+            f"{source} holds no {'ResNet' if isinstance(backbone, ResNet) else 'DINOv2'} weights that fit the "
+            "recipe's backbone. Give the backbone their shape, or pass --init none."
         ) from error
+
+
+def _from_dinov2(published: dict[str, Tensor], backbone: VisionTransformer) -> dict[str, Tensor]:
+    """A backbone that is less deep takes the first blocks."""
+    weights = _stem(published, backbone.grid)
+    for index in range(len(backbone.blocks)):
+        weights |= _block(published, index)
+    return weights
 
 
 def _stem(published: dict[str, Tensor], grid: tuple[int, int]) -> dict[str, Tensor]:
     positions = published["embeddings.position_embeddings"][0].float()
     side = math.isqrt(len(positions) - 1)
-    square = positions[1:].T.reshape(1, -1, side, side)
     projection = "embeddings.patch_embeddings.projection"
     return {
         "patches.weight": published[f"{projection}.weight"].permute(0, 2, 3, 1).flatten(1),
         "patches.bias": published[f"{projection}.bias"],
-        "positions": functional.interpolate(square, grid, mode="bicubic")[0].flatten(1).T,
+        "positions": resized_positions(positions[1:], (side, side), grid),
         "class_token": published["embeddings.cls_token"].flatten() + positions[0],
         "norm.weight": published["layernorm.weight"],
         "norm.bias": published["layernorm.bias"],

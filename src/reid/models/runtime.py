@@ -1,52 +1,76 @@
 """Runs a network on images with torch."""
 
 import hashlib
-from collections.abc import Iterable
-from itertools import islice
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
+from torch import Tensor
 
-from airsim_capture import ATTRIBUTE_NAMES, Pixels
+from airsim_capture import InputError, Pixels
+from reid.models.card import Preprocessing
 from reid.models.checkpoint import load_checkpoint, weights_file
 from reid.models.cores import map_on_cores
 from reid.models.devices import Device
-from reid.models.interface import Model, Prediction
+from reid.models.interface import CardedModel, Decomposition, Prediction
 from reid.models.network import ReidNetwork
-from reid.models.preprocessing import to_input_size
+from reid.models.preprocessing import input_batches
 
 BATCH_SIZES = {"cpu": 16, "cuda": 256}
 
+Result = TypeVar("Result")
 
-class TrainedModel(Model):
-    """A checkpoint of `reid train`. Its `card` records its shape, preprocessing and training."""
+
+class TrainedModel(CardedModel):
+    """A checkpoint of `reid train`."""
 
     def __init__(self, path: Path, device: Device) -> None:
         file = weights_file(path)
-        self.network, self.card = load_checkpoint(file)
+        self.network, card = load_checkpoint(file)
         self.network.eval().requires_grad_(False).to(device.place)
         self.network.backbone.to(device.dtype)
         self.device = device
-        self.name = path.resolve().name
         with file.open("rb") as weights:
-            self.fingerprint = f"{hashlib.file_digest(weights, 'sha256').hexdigest()} {device}"
-        self.seen_uids = self.card.training.seen_uids
-        self.learned_attributes = frozenset(self.card.training.learned_attributes)
+            digest = hashlib.file_digest(weights, "sha256").hexdigest()
+        super().__init__(path.resolve().name, file, card, f"{digest} {device}")
 
     def predict(self, images: Iterable[Pixels]) -> Prediction:
         return run_network(self.network, images, self.device)
 
+    def decompose(self, images: Iterable[Pixels]) -> Decomposition:
+        """What AMD's interpreter sees in the images. The features take 26 times the embeddings' memory."""
+        if self.network.interpreter is None or not self.learned_attributes:
+            raise InputError(
+                f"{self.name} cannot explain its distances: it was trained without attribute labels or without an "
+                f"interpreter. Train on from it with both: reid train DATA --init {self.name} --out NEW"
+            )
+
+        def run(batch: Tensor) -> tuple[NDArray[np.float32], ...]:
+            outputs = self.network(batch, decompose=True)
+            return tuple(it.cpu().numpy() for it in (outputs.embeddings(), outputs.attributes(), *outputs.decomposed))
+
+        batches = _map_batches(run, images, self.network.architecture.input, self.device)
+        return Decomposition(*map(np.concatenate, zip(*batches, strict=True)))
+
 
 def run_network(network: ReidNetwork, images: Iterable[Pixels], device: Device) -> Prediction:
-    def run(batch: list[Pixels]) -> Prediction:
-        with torch.inference_mode(), device.autocast():
-            outputs = network(torch.from_numpy(np.stack(batch)).to(device.place))
+    def run(batch: Tensor) -> Prediction:
+        outputs = network(batch)
         return Prediction(outputs.embeddings().cpu().numpy(), outputs.attributes().cpu().numpy())
 
-    widths = network.architecture.embedding_size, len(ATTRIBUTE_NAMES)
-    nothing = Prediction(*(np.empty((0, width), np.float32) for width in widths))
-    resized = (to_input_size(image, network.architecture.input) for image in images)
-    batches = iter(lambda: list(islice(resized, BATCH_SIZES[device.place.type])), [])
-    each = map if device.place.type == "cuda" else map_on_cores
-    return Prediction.joined([nothing, *each(run, batches)])
+    nothing = Prediction.of_nobody(network.architecture.embedding_size)
+    return Prediction.joined([nothing, *_map_batches(run, images, network.architecture.input, device)])
+
+
+def _map_batches(
+    work: Callable[[Tensor], Result], images: Iterable[Pixels], size: Preprocessing, device: Device
+) -> list[Result]:
+    def run(batch: Pixels) -> Result:
+        with torch.inference_mode(), device.autocast():
+            return work(torch.from_numpy(batch).to(device.place))
+
+    batches = input_batches(images, size, BATCH_SIZES[device.place.type])
+    return list(map(run, batches)) if device.place.type == "cuda" else map_on_cores(run, batches)

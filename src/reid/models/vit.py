@@ -8,10 +8,10 @@ from reid.models.card import VitShape
 
 
 class VisionTransformer(nn.Module):
-    def __init__(self, shape: VitShape, height_px: int, width_px: int) -> None:
+    def __init__(self, shape: VitShape, grid: tuple[int, int]) -> None:
         super().__init__()
         self.patch_px = shape.patch_px
-        self.grid = (height_px // shape.patch_px, width_px // shape.patch_px)
+        self.grid = grid
         self.patches = nn.Linear(3 * shape.patch_px**2, shape.width)
         self.positions = nn.Parameter(0.02 * torch.randn(self.grid[0] * self.grid[1], shape.width))
         self.class_token = nn.Parameter(0.02 * torch.randn(shape.width))
@@ -20,14 +20,14 @@ class VisionTransformer(nn.Module):
 
     def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
         """Normalised pixels (N, H, W, 3) -> a summary (N, width) and a feature map (N, rows, columns, width)."""
-        rows, columns = self.grid
+        grid = rows, columns = pixels.shape[1] // self.patch_px, pixels.shape[2] // self.patch_px
         patches = pixels.reshape(-1, rows, self.patch_px, columns, self.patch_px * 3).transpose(2, 3)
-        tokens = self.patches(patches.flatten(3).flatten(1, 2)) + self.positions
+        tokens = self.patches(patches.flatten(3).flatten(1, 2)) + resized_positions(self.positions, self.grid, grid)
         tokens = torch.cat([self.class_token.expand(tokens.shape[0], 1, -1), tokens], dim=1)
         for block in self.blocks:
             tokens = block(tokens)
         tokens = self.norm(tokens)
-        return tokens[:, 0], tokens[:, 1:].unflatten(1, self.grid)
+        return tokens[:, 0], tokens[:, 1:].unflatten(1, grid)
 
     def layers(self) -> list[list[nn.Parameter]]:
         """The parameters by layer, from the input to the output."""
@@ -35,6 +35,13 @@ class VisionTransformer(nn.Module):
         layers = [stem, *(list(block.parameters()) for block in self.blocks)]
         layers[-1].extend(self.norm.parameters())
         return layers
+
+
+def resized_positions(positions: Tensor, grid: tuple[int, int], new_grid: tuple[int, int]) -> Tensor:
+    """(rows * columns, width), stretched over another grid of patches."""
+    if grid == new_grid:
+        return positions
+    return functional.interpolate(positions.T.reshape(1, -1, *grid), new_grid, mode="bicubic")[0].flatten(1).T
 
 
 class _Block(nn.Module):

@@ -18,9 +18,19 @@ class ExplanationScores:
     """ADRE: how far the mean of the attributes' distances is from the true one, as a share of it."""
 
 
-def score_explanations(attribute_distances: Floats, distances: Floats, differs: NDArray[np.bool_]) -> ExplanationScores:
+def attribute_distances(first: Floats, second: Floats) -> Floats:
+    """The interpreter's features (N, M, D) and (G, M, D) -> each attribute's distance for every pair, (N, G, M)."""
+    squared = first.transpose(1, 0, 2) @ second.transpose(1, 2, 0)
+    squared *= -2
+    squared += np.vecdot(first, first).T[:, :, None]
+    squared += np.vecdot(second, second).T[:, None, :]
+    distances: Floats = np.sqrt(np.maximum(squared, 1e-12, out=squared), out=squared).transpose(1, 2, 0)
+    return distances
+
+
+def score_explanations(by_attribute: Floats, distances: Floats, differs: NDArray[np.bool_]) -> ExplanationScores:
     """Of some pairs, of which at least one must differ: (pairs, M), (pairs,) and (pairs, M)."""
-    shares = attribute_distances / attribute_distances.sum(axis=1, keepdims=True)
+    shares = by_attribute / by_attribute.sum(axis=1, keepdims=True)
     order = np.argsort(-shares, axis=1, kind="stable")
     differing = np.take_along_axis(differs, order, axis=1)
     agreeing = ~differing[:, ::-1]
@@ -31,7 +41,7 @@ def score_explanations(attribute_distances: Floats, distances: Floats, differs: 
     return ExplanationScores(
         differing_map=_mean_average_precision(differing),
         agreeing_map=_mean_average_precision(agreeing),
-        distance_error=float(np.abs(attribute_distances[is_apart].mean(axis=1) / distances[is_apart] - 1).mean()),
+        distance_error=float(np.abs(by_attribute[is_apart].mean(axis=1) / distances[is_apart] - 1).mean()),
     )
 
 

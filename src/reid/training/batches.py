@@ -2,8 +2,8 @@
 with the very batches that an unbroken one would get."""
 
 import os
-import sys
 from collections.abc import Iterator
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -12,10 +12,13 @@ from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 
 from reid.data.samples import Integers
+from reid.models.card import Preprocessing
 from reid.models.devices import Device
 from reid.training.augmentation import augment
+from reid.training.pace import Pace
 from reid.training.pool import Pool
 from reid.training.recipe import Recipe
+from reid.training.team import Team
 
 MOST_WORKERS = 8
 
@@ -25,30 +28,35 @@ class Batch(NamedTuple):
     """RGB uint8 (N, H, W, 3)"""
     identities: Tensor
     attributes: Tensor
+    crops: Tensor
+    """Positions in the pool."""
 
 
 class Batches(Dataset[Batch]):
-    def __init__(self, pool: Pool, recipe: Recipe, seed: int) -> None:
-        self._pool, self._recipe, self._seed = pool, recipe, seed
+    def __init__(self, pool: Pool, recipe: Recipe, seed: int, team: Team) -> None:
+        self._pool, self._recipe, self._seed, self._team = pool, recipe, seed, team
         self._epoch, self._order = 0, self._shuffled(0)
-        self.steps_per_epoch = len(self._order)
+        self.steps_per_epoch = max(1, len(self._order) // team.size)
 
-    def __getitem__(self, step: int) -> Batch:
-        epoch, position = divmod(step, self.steps_per_epoch)
+    def __getitem__(self, wanted: tuple[int, Preprocessing]) -> Batch:
+        number, size = wanted
+        epoch, position = divmod(number, len(self._order))
         if epoch != self._epoch:
             self._epoch, self._order = epoch, self._shuffled(epoch)
         crops = self._order[position]
-        random = np.random.default_rng([self._seed, 1, step])
-        settings, size = self._recipe.augmentation, self._recipe.network.input
-        images = np.stack([augment(self._pool.image(crop), settings, size, random) for crop in crops])
-        return Batch(*map(torch.from_numpy, (images, self._pool.identities[crops], self._pool.attributes[crops])))
+        random = np.random.default_rng([self._seed, 1, number])
+        images = np.stack([augment(self._pool.image(crop), self._recipe.augmentation, size, random) for crop in crops])
+        return Batch(
+            *map(torch.from_numpy, (images, self._pool.identities[crops], self._pool.attributes[crops], crops))
+        )
 
-    def starting_at(self, step: int, device: Device) -> Iterator[Batch]:
+    def following(self, pace: Pace, device: Device) -> Iterator[Batch]:
         """Endless. Workers prepare batches for a GPU; on a CPU they would only take cores from the network."""
         on_gpu = device.place.type == "cuda"
         workers = min(MOST_WORKERS, (os.cpu_count() or 1) - 1) if on_gpu else 0
-        steps = range(step, sys.maxsize)
-        for batch in DataLoader(self, batch_size=None, sampler=steps, num_workers=workers, pin_memory=on_gpu):
+        numbers = count(pace.step * self._team.size + self._team.rank, self._team.size)
+        wanted = ((number, self._recipe.input_at(pace.share)) for number in numbers)
+        for batch in DataLoader(self, batch_size=None, sampler=wanted, num_workers=workers, pin_memory=on_gpu):
             yield Batch(*(tensor.to(device.place, non_blocking=True) for tensor in batch))
 
     def _shuffled(self, epoch: int) -> Integers:

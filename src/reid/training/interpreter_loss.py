@@ -1,4 +1,4 @@
-"""AMD's losses: the attributes' distances add up to the true one, and those on which a pair differs carry most of it."""
+"""AMD's losses: the attributes' distances add up to the true one, and those that differ carry most of it."""
 
 import torch
 from torch import Tensor

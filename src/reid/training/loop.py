@@ -12,6 +12,7 @@ from airsim_capture import ToolkitError
 from reid.models.devices import Device
 from reid.training.pace import Pace
 from reid.training.recipe import Optimiser
+from reid.training.team import ALONE, Team
 
 Loss = Callable[[Any, Any], Mapping[str, Tensor]]
 """Takes the module's outputs and the batch, and gives named terms, whose sum is minimised."""
@@ -26,7 +27,15 @@ class Layer:
 
 
 class Loop:
-    def __init__(self, module: nn.Module, loss: Loss, layers: Sequence[Layer], settings: Optimiser, device: Device):
+    def __init__(
+        self,
+        module: nn.Module,
+        loss: Loss,
+        layers: Sequence[Layer],
+        settings: Optimiser,
+        device: Device,
+        team: Team = ALONE,
+    ):
         """Parameters of `module` that are in no layer are frozen."""
         self.module, self.loss, self.settings, self.device = module, loss, settings, device
         self._trained = [parameter for layer in layers for parameter in layer.parameters]
@@ -40,6 +49,7 @@ class Loop:
             if (members := [parameter for parameter in layer.parameters if (parameter.ndim > 1) == is_matrix])
         ]
         self.optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
+        self._team, self._shared_module = team, team.share(module)
 
     def steps(self, batches: Iterable[Sequence[Tensor]], pace: Pace) -> Iterator[dict[str, float]]:
         """Trains until the pace says stop, and yields each step's loss terms. A batch's first member is the input."""
@@ -48,6 +58,7 @@ class Loop:
                 group["lr"] = group["peak"] * rate_share(pace.share, self.settings.warmup)
             terms = self._step(batch)
             pace.count_step()
+            pace.share = self._team.leaders(pace.share)
             yield terms
             if pace.share >= 1:
                 return
@@ -55,7 +66,7 @@ class Loop:
     def _step(self, batch: Sequence[Tensor]) -> dict[str, float]:
         self.module.train()
         with self.device.autocast():
-            outputs = self.module(batch[0])
+            outputs = self._shared_module(batch[0])
         terms = self.loss(outputs, batch)
         self.optimiser.zero_grad()
         torch.stack(list(terms.values())).sum().backward()

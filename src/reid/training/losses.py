@@ -10,9 +10,12 @@ from airsim_capture import UNKNOWN
 from reid.models.card import Architecture
 from reid.models.network import LOGIT_COUNTS, LOWER, PLAIN, UPPER, Outputs
 from reid.training.batches import Batch
+from reid.training.interpreter_loss import interpreter_loss
 from reid.training.recipe import LossWeights
 
 CENTRE_MOMENTUM = 0.5
+INTERPRETER_WEIGHT = 0.01
+"""Adam ignores the scale. It is small so that the interpreter takes no part of the clipped gradient."""
 
 
 class ReidLoss(nn.Module):
@@ -24,9 +27,19 @@ class ReidLoss(nn.Module):
 
     centres: Tensor
     prior_logits: Tensor
+    taught: Tensor | None
 
-    def __init__(self, weights: LossWeights, architecture: Architecture, people: int, labels: NDArray[np.int8]) -> None:
+    def __init__(
+        self,
+        weights: LossWeights,
+        architecture: Architecture,
+        people: int,
+        labels: NDArray[np.int8],
+        taught: Tensor | None = None,
+    ) -> None:
+        """`labels` (N, 26) and the teacher's embeddings `taught` (N, D) have a row for each training crop."""
         super().__init__()
+        self.register_buffer("taught", taught, persistent=False)
         self.weights = weights
         self.register_buffer("centres", torch.zeros(architecture.parts, people, architecture.backbone.width))
         plain, upper, lower = torch.from_numpy(labels).split([PLAIN, UPPER, LOWER], dim=1)
@@ -40,11 +53,19 @@ class ReidLoss(nn.Module):
 
     def forward(self, outputs: Outputs, batch: Batch) -> dict[str, Tensor]:
         parts = functional.normalize(outputs.parts, dim=2).transpose(0, 1)
-        return {
+        terms = {
             "identity": self.weights.identity * self._identity(parts, batch.identities),
             "contrast": self.weights.contrast * self._contrast(parts, batch.identities),
             "attributes": self.weights.attributes * self._attributes(outputs.attribute_logits, batch.attributes),
         }
+        if self.taught is not None:
+            terms["teacher"] = (
+                self.weights.teacher * (1 - (outputs.embeddings() * self.taught[batch.crops]).sum(1)).mean()
+            )
+        if outputs.decomposed:
+            explaining = interpreter_loss(outputs.decomposed.features, outputs.embeddings().detach(), batch.attributes)
+            terms["interpreter"] = INTERPRETER_WEIGHT * explaining
+        return terms
 
     def _identity(self, parts: Tensor, identities: Tensor) -> Tensor:
         """`parts` is (parts, N, width), each of unit length."""

@@ -6,7 +6,7 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from airsim_capture import Document, InputError, load_yaml, suggest
-from reid.models.card import Architecture
+from reid.models.card import Architecture, Preprocessing
 
 BUNDLED = Path(__file__).with_name("recipes")
 
@@ -40,6 +40,7 @@ class Optimiser(Document):
     frozen_layers: int = Field(ge=0)
     scratch_rate: Rate
     head_rate: Rate
+    interpreter_rate: Rate
     weight_decay: Share
     warmup: float = Field(ge=0, lt=1)
     gradient_clip: float = Field(gt=0)
@@ -49,6 +50,7 @@ class LossWeights(Document):
     identity: Weight
     contrast: Weight
     attributes: Weight
+    teacher: Weight
     temperature: float = Field(ge=0.01, le=10)
     attribute_balance: Share
 
@@ -62,6 +64,13 @@ class Augmentation(Document):
     shrink_heights_px: tuple[Annotated[int, Field(ge=2)], Annotated[int, Field(ge=2)]]
     compress: Share
     erase: Share
+
+
+class EarlyInput(Document):
+    """A smaller input for the start of training: fewer tokens make quicker steps."""
+
+    scale: float = Field(gt=0, le=1)
+    until: float = Field(gt=0, lt=1)
 
 
 class Holdout(Document):
@@ -79,6 +88,18 @@ class Recipe(Document):
     loss: LossWeights
     augmentation: Augmentation
     validation: Holdout
+    early_input: EarlyInput | None
+
+    def input_at(self, share: float) -> Preprocessing:
+        """The input size that holds when `share` of the budget is spent."""
+        network, early = self.network, self.early_input
+        if early is None or share >= early.until:
+            return network.input
+        rows, columns = (max(1, round(cells * early.scale)) for cells in network.grid)
+        sides = {"height_px": max(rows, network.stripes), "width_px": columns}
+        return network.input.model_copy(
+            update={side: cells * network.backbone.cell_px for side, cells in sides.items()}
+        )
 
 
 class _Changes(Recipe):
@@ -96,7 +117,7 @@ class _Changes(Recipe):
 def load_recipe(name_or_file: str) -> Recipe:
     bundled = {file.stem: file for file in BUNDLED.glob("*.yaml")}
     if name_or_file in bundled:
-        return load_yaml(bundled[name_or_file], Recipe)
+        return load_yaml(bundled[name_or_file], Recipe if name_or_file == "accurate" else _Changes)
     if not Path(name_or_file).is_file():
         raise InputError(
             f"--recipe {name_or_file!r} is neither a file nor one of: {', '.join(bundled)}."
@@ -106,6 +127,6 @@ def load_recipe(name_or_file: str) -> Recipe:
 
 
 def _overlaid(base: object, changes: object) -> object:
-    if isinstance(base, dict) and isinstance(changes, dict):
+    if isinstance(base, dict) and isinstance(changes, dict) and changes.get("kind") in (None, base.get("kind")):
         return base | {key: _overlaid(base.get(key), value) for key, value in changes.items()}
     return changes

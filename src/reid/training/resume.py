@@ -8,7 +8,8 @@ import numpy as np
 from torch import Tensor
 
 from airsim_capture import Document, InputError
-from reid.models.tensor_files import parse_header, read_tensors, write_tensors
+from reid.models.headers import parse_header
+from reid.models.tensor_files import read_tensors, write_tensors
 from reid.results.training import CurvePoint
 from reid.training.pace import Position
 from reid.training.pool import Pool

@@ -2,13 +2,16 @@
 
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+
+from torch import Tensor
 
 from airsim_capture import (
     ATTRIBUTE_NAMES,
     InputError,
     Progress,
+    discard_drafts,
     no_progress,
     package_version,
     refuse_existing,
@@ -29,6 +32,7 @@ from reid.training.pool import split_people
 from reid.training.recipe import Recipe
 from reid.training.resume import Unfinished, digest_of_pools, load_unfinished, save_unfinished
 from reid.training.start import start_from
+from reid.training.team import Team, join_team
 from reid.training.validation import Validator
 
 FIRST_VALIDATION_AT = 0.15
@@ -44,7 +48,7 @@ class TrainingJob:
     out: Path
     device: Device
     init: str = "hub"
-    """hub, none, or the path of DINOv2 weights or of a model of ours."""
+    """hub, none, or the path of a published backbone or of a model of ours."""
     seed: int = 0
     overwrite: bool = False
 
@@ -54,8 +58,8 @@ def train(
     progress: Progress = no_progress,
     note: Callable[[str], None] = lambda text: None,
     started: float | None = None,
-) -> TrainingResult:
-    """Train, or carry on with the same job if it was stopped.
+) -> TrainingResult | None:
+    """Train, or carry on with the same job if it was stopped. Under `torchrun`, only the first process has a result.
 
     A budget in minutes runs from `started`, a reading of `time.monotonic`. Only the backbone's download is outside it.
     """
@@ -65,9 +69,13 @@ def train(
     refuse_existing(job.out / WEIGHTS_NAME, job.overwrite)
     weights = _initial_weights(job)
     download_s = time.monotonic() - called
-    run = _Run(job, weights, note)
-    with sole_writer(job.out):
-        return run.to_the_end((started or called) + download_s, progress)
+    with join_team(job.device) as (team, device):
+        run = _Run(replace(job, device=device), weights, note, team)
+        if not team.leads:
+            run.follow()
+            return None
+        with sole_writer(job.out):
+            return run.to_the_end((started or called) + download_s, progress)
 
 
 def _initial_weights(job: TrainingJob) -> Path | None:
@@ -77,17 +85,19 @@ def _initial_weights(job: TrainingJob) -> Path | None:
 
 
 class _Run:
-    def __init__(self, job: TrainingJob, weights: Path | None, note: Callable[[str], None]) -> None:
-        self.job, self.note = job, note
+    def __init__(self, job: TrainingJob, weights: Path | None, note: Callable[[str], None], team: Team) -> None:
+        self.job, self.note, self.team = job, note, team
         self.start = start_from(weights, job.recipe, job.seed)
         self.network = self.start.network.to(job.device.place)
         self.recipe = recipe = job.recipe.model_copy(update={"network": self.network.architecture})
         self.pool, self.held_out = split_people(job.data_sets, recipe.validation, self.start.seen_uids)
-        self.batches = Batches(self.pool, recipe, job.seed)
-        loss = ReidLoss(recipe.loss, recipe.network, len(self.pool.uids), self.pool.attributes).to(job.device.place)
+        self.batches = Batches(self.pool, recipe, job.seed, team)
+        taught = self.start.teachings(self.pool, job.device) if recipe.loss.teacher else None
+        loss = ReidLoss(recipe.loss, recipe.network, len(self.pool.uids), self.pool.attributes, taught)
+        loss.to(job.device.place)
         if not self.start.learned_attributes:
             self.network.attributes.bias.data.copy_(loss.starting_bias())
-        self.loop = Loop(self.network, loss, self.start.layers(recipe.optimiser), recipe.optimiser, job.device)
+        self.loop = Loop(self.network, loss, self.start.layers(recipe.optimiser), recipe.optimiser, job.device, team)
         self.validator = Validator(self.held_out, recipe.validation.crops_each, self.network, job.device)
         self.identity = {
             "data set": digest_of_pools([self.pool, self.held_out]),
@@ -95,6 +105,7 @@ class _Run:
             "budget": str(recipe.budget),
             "--init": job.init,
             "--seed": str(job.seed),
+            "number of processes": str(team.size),
         }
 
     def to_the_end(self, started: float, progress: Progress) -> TrainingResult:
@@ -119,10 +130,22 @@ class _Run:
             curve=curves.points,
         )
 
+    def follow(self) -> None:
+        """Takes the same steps as the team's leader, on other batches."""
+        resumed, tensors = self.team.leaders((Unfinished(job=self.identity), dict[str, Tensor]()))
+        if resumed.job != self.identity:
+            raise InputError(f"Process {self.team.rank} has other data or options than the first. Give all the same.")
+        if tensors:
+            self.loop.restore(tensors)
+        pace = Pace(self.recipe.budget, self.batches.steps_per_epoch, time.monotonic(), resumed.position)
+        for _ in self.loop.steps(self.batches.following(pace, self.job.device), pace):
+            pass
+
     def _resume(self) -> Unfinished:
-        for cut_off_by_a_kill in self.job.out.glob(".*.draft.safetensors"):
-            cut_off_by_a_kill.unlink()
+        for name in (RESUME_NAME, WEIGHTS_NAME):
+            discard_drafts(self.job.out / name)
         resumed, tensors = load_unfinished(self.job.out / RESUME_NAME, self.identity, self.job.overwrite)
+        self.team.leaders((resumed, tensors))
         self.note(
             f"Training on {len(self.pool):,} crops of {len(self.pool.uids):,} people, with {len(self.held_out.uids)} "
             f"more held out, for {self.recipe.budget} on {self.job.device}."
@@ -141,7 +164,7 @@ class _Run:
         next_validation = pace.share + FIRST_VALIDATION_AT
         left, unit = pace.left
         with progress(f"Training {unit}", left) as advance:
-            for losses in self.loop.steps(self.batches.starting_at(pace.step, self.job.device), pace):
+            for losses in self.loop.steps(self.batches.following(pace, self.job.device), pace):
                 if pace.share >= 1 or (next_validation <= pace.share < 1 - VALIDATE_EVERY and validating.is_due):
                     with validating.timed():
                         validation = self._validate(losses, pace, curves)

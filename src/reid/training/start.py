@@ -1,5 +1,6 @@
 """The network that training starts from, and how fast each of its layers may change."""
 
+import copy
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -7,10 +8,14 @@ import torch
 
 from airsim_capture import InputError
 from reid.models.checkpoint import load_checkpoint, weights_file
+from reid.models.devices import Device
 from reid.models.network import ReidNetwork
-from reid.models.pretrained import load_dinov2
+from reid.models.pretrained import load_published
+from reid.models.runtime import run_network
 from reid.models.tensor_files import read_tensors
+from reid.models.vit import resized_positions
 from reid.training.loop import Layer
+from reid.training.pool import Pool
 from reid.training.recipe import Optimiser, Recipe
 
 
@@ -20,6 +25,8 @@ class Start:
     is_pretrained: bool
     seen_uids: frozenset[str] = frozenset()
     learned_attributes: frozenset[str] = frozenset()
+    origin: ReidNetwork | None = None
+    """The model of ours that it was copied from, which can teach it."""
 
     def layers(self, settings: Optimiser) -> list[Layer]:
         backbone = self.network.backbone.layers()
@@ -28,11 +35,21 @@ class Start:
             layers = list(map(Layer, backbone, rates))[min(settings.frozen_layers, len(backbone) - 1) :]
         else:
             layers = [Layer(parameters, settings.scratch_rate) for parameters in backbone]
-        return [*layers, Layer(list(self.network.attributes.parameters()), settings.head_rate)]
+        layers.append(Layer(list(self.network.attributes.parameters()), settings.head_rate))
+        if self.network.interpreter:
+            layers.append(Layer(list(self.network.interpreter.parameters()), settings.interpreter_rate))
+        return layers
+
+    def teachings(self, pool: Pool, device: Device) -> torch.Tensor | None:
+        """(N, D): the embeddings that the origin gives the unchanged crops."""
+        if self.origin is None:
+            return None
+        images = map(pool.image, range(len(pool)))
+        return torch.from_numpy(run_network(self.origin.eval().to(device.place), images, device).embeddings).half()
 
 
 def start_from(weights: Path | None, recipe: Recipe, seed: int) -> Start:
-    """`weights` is DINOv2's, a model of ours, or None for random ones. A model of ours keeps its own shape."""
+    """`weights` is a published backbone, a model of ours, or None for random ones."""
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
         network = ReidNetwork(recipe.network)
@@ -43,7 +60,22 @@ def start_from(weights: Path | None, recipe: Recipe, seed: int) -> Start:
     file = weights_file(weights)
     tensors, header = read_tensors(file)
     if header is None:
-        load_dinov2(network.backbone, tensors, file)
+        load_published(network.backbone, tensors, file)
         return Start(network, is_pretrained=True)
-    network, card = load_checkpoint(file)
-    return Start(network, True, card.training.seen_uids, frozenset(card.training.learned_attributes))
+    origin, card = load_checkpoint(file)
+    seen = card.training.seen_uids, frozenset(card.training.learned_attributes)
+    return Start(_carried_over(origin, network), True, *seen, origin)
+
+
+def _carried_over(origin: ReidNetwork, fresh: ReidNetwork) -> ReidNetwork:
+    """A copy of `origin`. It takes the recipe's input size and interpreter where the rest of the shape is the same."""
+    old, new = origin.architecture, fresh.architecture
+    if (old.backbone, old.stripes) != (new.backbone, new.stripes):
+        return copy.deepcopy(origin)
+    weights = origin.state_dict()
+    if old.interpreter != new.interpreter:
+        weights = {name: tensor for name, tensor in weights.items() if not name.startswith("interpreter.")}
+    if "backbone.positions" in weights:
+        weights["backbone.positions"] = resized_positions(weights["backbone.positions"], old.grid, new.grid)
+    fresh.load_state_dict(fresh.state_dict() | weights)
+    return fresh

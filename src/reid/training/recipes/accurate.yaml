@@ -5,6 +5,9 @@ network:
   backbone: {kind: vit, width: 384, depth: 12, heads: 6, patch_px: 14}
   input: {height_px: 154, width_px: 70}
   stripes: 3  # horizontal bands with a feature of their own, beside the whole image's
+  interpreter: {hidden_width: 64}  # AMD's, for `reid explain`; null leaves it out
+
+early_input: null  # {scale: 0.7, until: 0.6} trains on smaller inputs for the first 60% of the budget
 
 budget: {minutes: 15}  # or {epochs: N}; --minutes and --epochs replace it
 
@@ -16,6 +19,7 @@ optimiser:  # AdamW; the rates rise over the warm-up, then fall to zero as the b
   frozen_layers: 3       # counted from the input; the patch embedding is the first
   scratch_rate: 3.0e-4   # with --init none, the rate of every layer, and none is frozen
   head_rate: 1.0e-3
+  interpreter_rate: 1.0e-2
   weight_decay: 0.05
   warmup: 0.1            # share of the budget
   gradient_clip: 5.0
@@ -24,6 +28,7 @@ loss:
   identity: 1.0           # which training person is this?
   contrast: 0.5           # which crops in the batch show the same person?
   attributes: 2.5
+  teacher: 0.0            # does a crop look as it does, at full size, to the model given to --init?
   temperature: 0.05
   attribute_balance: 0.5  # 0 favours an attribute's common value as the data does; 1 treats both alike
 
