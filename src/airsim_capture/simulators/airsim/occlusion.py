@@ -26,7 +26,7 @@ def share_in_mask(mask: Pixels, window: Box, placed: PlacedPerson, camera: Camer
     pixels_per_m = camera.lens.focal_px / float(np.linalg.norm(camera.pose.position_m - placed.middle_m))
     across = HALF_WIDTH_M * pixels_per_m
     # Seen from above, a foot that is put forward also moves up or down the picture.
-    down = (0.03 + HALF_WIDTH_M * abs(camera.pose.rotation[2, 2])) * pixels_per_m
+    down = (0.03 + HALF_WIDTH_M * abs(camera.pose.rotation[2, 2])) * pixels_per_m + 1
     bands = [Box.covering(x - across, y - down, x + across, y + down) for x, y in spine.tolist()]
     return sum(bool(mask[band.slices(window)].any()) for band in bands) / len(bands) if bands else float(mask.any())
 
