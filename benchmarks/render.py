@@ -15,6 +15,7 @@ import subprocess
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
@@ -24,8 +25,9 @@ import numpy as np
 from airsim_capture.geometry.boxes import WINDOW_MARGIN, WINDOW_MARGIN_PX
 from airsim_capture.geometry.camera import Camera, Lens
 from airsim_capture.geometry.poses import View, orbit_pose
+from airsim_capture.people.casts import random_person
 from airsim_capture.people.manifests import bundled_cast
-from airsim_capture.scenes.scene import PlacedPerson, Scene
+from airsim_capture.scenes.scene import Light, PlacedPerson, Scene, Stance
 from airsim_capture.simulators.embedded.renderer import inputs
 from airsim_capture.simulators.embedded.renderer.lighting import FOOTPRINT_BITS
 from airsim_capture.simulators.embedded.renderer.textures import largest_level
@@ -137,6 +139,26 @@ def compare_pictures(ours, folder, pictures):
         cv2.imwrite(pictures, np.hstack([ours.image, *(picture[..., :3] for picture in drawn.values())])[..., ::-1])
 
 
+def print_other_costs(simulator, view):
+    """What the timed loop leaves out, on one thread."""
+
+    def milliseconds(work, items):
+        started = time.perf_counter()
+        for item in items:
+            work(item)
+        return 1000 * (time.perf_counter() - started) / len(items)
+
+    scene, camera, _ = view
+    people = [PlacedPerson(random_person(0, index), scene.people[0].spot) for index in range(100)]
+    scenes = [
+        Scene((replace(placed, stance=Stance("walk", 0.5)),), Light(3 * n, 40)) for n, placed in enumerate(people)
+    ]
+    print(f"building and posing a new person  {milliseconds(simulator.bounds, people):5.1f} ms")
+    print(f"a new pose under a new sun        {milliseconds(simulator.staged, scenes):5.1f} ms")
+    frame_ms = milliseconds(lambda frame: simulator.render(scene, camera, frame), [camera.lens.frame] * 20)
+    print(f"a whole 1920x1080 frame           {frame_ms:5.1f} ms")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--pictures", help="where to save the first view, as each renderer drew it")
@@ -163,6 +185,7 @@ def main():
         one, two = (rate for (peer, _), rate in zip(peers, rates, strict=True) if peer == name)
         print(f"{name:16}{max(one, two):7,.0f} crops/s ({one:,.0f} as one process, {two:,.0f} as two)", end="")
         print(f": ours is {ours / max(one, two):.1f}x (target: {target}x)")
+    print_other_costs(simulator, views[14])
 
 
 if __name__ == "__main__":
