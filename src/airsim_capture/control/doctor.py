@@ -25,8 +25,9 @@ from airsim_capture.planning.grid import GridPlan
 from airsim_capture.planning.plan import Kept
 from airsim_capture.scenes.shot import Shot
 from airsim_capture.simulators.airsim.actors import possible_people, short_name
-from airsim_capture.simulators.airsim.casting import Casting, Role, as_measured
+from airsim_capture.simulators.airsim.casting import STRANGERS_WITHIN_M, Casting, Role, as_measured
 from airsim_capture.simulators.airsim.simulator import AirSimSimulator
+from airsim_capture.simulators.airsim.stagehand import can_move
 from airsim_capture.simulators.airsim.survey import inspection_camera
 from airsim_capture.storage.records import Flag, TakenCrop
 
@@ -46,7 +47,7 @@ def diagnose(
     diagnosis = check_server(unreal.session)
     try:
         casting = Casting(unreal.session, listed)
-        if roles := _find_people(casting, assets, diagnosis):
+        if roles := _find_people(unreal, casting, assets, diagnosis):
             stage = None if unreal.session.options.in_place else casting.stage(roles)
             if stage:
                 diagnosis.stage_ned_m = _rounded(flip_ned(stage.position_m))
@@ -65,10 +66,10 @@ def diagnose(
     return diagnosis
 
 
-def _find_people(casting: Casting, assets: Sequence[str], diagnosis: Diagnosis) -> list[Role]:
+def _find_people(unreal: Unreal, casting: Casting, assets: Sequence[str], diagnosis: Diagnosis) -> list[Role]:
     names = [asset for asset in assets if asset.casefold() != "all"]
     if not names:
-        strangers = list(casting.strangers((0, 0, 0)))
+        strangers = _movable_strangers(unreal, casting, diagnosis)
         shorts = [short_name(actor).lower() for actor in possible_people(casting.actors)]
         taken = {person.name.casefold() for person in casting.listed} | {"all"}
         is_free = {short: shorts.count(short) == 1 and short not in taken for short in shorts}
@@ -81,13 +82,26 @@ def _find_people(casting: Casting, assets: Sequence[str], diagnosis: Diagnosis) 
         except InputError as error:
             diagnosis.add(name, "not found", str(error))
     mend = (
-        "Drag a MetaHuman's blueprint into the level, onto open ground. If it is not named BP_..., pass --asset NAME."
+        f"Drag a MetaHuman's blueprint into the level, onto open ground within {STRANGERS_WITHIN_M:g} m of the "
+        "PlayerStart. If it stands elsewhere or is not named BP_..., pass --asset NAME."
     )
     diagnosis.add("people", f"{len(roles)} found among {len(casting.actors):,} actors", None if roles else mend)
     diagnosis.draft = list(casting.listed)
     for role in roles:
         _describe(role, diagnosis)
     return roles
+
+
+def _movable_strangers(unreal: Unreal, casting: Casting, diagnosis: Diagnosis) -> list[str]:
+    """A bollard or a statue has a person's shape too, and one that is Static would stop every trial."""
+    session = unreal.session
+    homes = casting.strangers(session.options.stage_ned_m or (0, 0, 0))
+    if session.options.in_place:
+        return list(homes)
+    if fixed := [actor for actor, home in homes.items() if not can_move(session, unreal.journal, actor, home)]:
+        mend = "If one of them is a person, make it Movable and keep it in the persistent level."
+        diagnosis.add("scenery", f"left out, as they cannot be moved: {', '.join(fixed)}", mend, "warn")
+    return [actor for actor in homes if actor not in fixed]
 
 
 def _describe(role: Role, diagnosis: Diagnosis) -> None:

@@ -62,7 +62,7 @@ class Level:
                 number = next(self._component_numbers)
                 actor.mesh_ids[f"{actor.name}_{number}"] = number
             else:
-                actor.mesh_ids[actor.name] = sum(map(ord, re.sub("[^a-z]", "", actor.name.lower()))) % 256
+                actor.mesh_ids[actor.name] = (5 + sum(map(ord, re.sub("[^a-z]", "", actor.name.lower())))) % 256
 
     def placed(self, actor: Actor) -> PlacedPerson | None:
         """None for what is no person, or is too far below the ground to be worth drawing."""

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from airsim_capture.geometry.camera import Lens
 from airsim_capture.serving.dispatch import WouldCrashError
+from airsim_capture.simulators.airsim.dialects import COSYS, Dialect
 from airsim_capture.simulators.airsim.ned import compose, shifted
 from airsim_capture.simulators.airsim.settings import Settings
 from airsim_capture.simulators.airsim.structs import Quaternionr, Vector3r, WirePose
@@ -29,14 +30,16 @@ class PawnCamera:
 
 
 class Pawn:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, dialect: Dialect) -> None:
         self.settings = settings
         self.flies = settings.sim_mode != "ComputerVision"
         self.name = next(iter(settings.vehicles), "SimpleFlight" if self.flies else "ComputerVision")
         start = settings.vehicle(self.name)
-        self.origin = Vector3r(start.x, start.y, start.z + (DRONE_HALF_HEIGHT_M if self.flies else 0.0))
+        # Cosys-AirSim counts from the drone's middle, and the others from its underside.
+        lowered_m = DRONE_HALF_HEIGHT_M if self.flies and dialect is not COSYS else 0.0
+        self.origin = Vector3r(start.x, start.y, start.z + lowered_m)
         """In global NED."""
-        self.start = WirePose(Vector3r(z_val=-DRONE_HALF_HEIGHT_M if self.flies else 0.0))
+        self.start = WirePose(Vector3r(z_val=0.0 - lowered_m))
         self.pose = self.start
         self.cameras = {name: PawnCamera(name, mount) for name, mount in _BUILT_IN_MOUNTS.items()}
         if not self.flies:

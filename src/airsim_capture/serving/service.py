@@ -44,7 +44,7 @@ class Service:
         if settings.sim_mode not in ("ComputerVision", "Multirotor"):
             raise InputError(f"{source}: SimMode is {settings.sim_mode!r}. Set it to ComputerVision or Multirotor.")
         self.level = Level(simulator, people, dialect, player_start)
-        self.pawn = Pawn(settings)
+        self.pawn = Pawn(settings, dialect)
         self.vehicle = (MultirotorApi if self.pawn.flies else VehicleApi)(self.pawn, dialect)
         self.cameras = CameraApi(self.level, self.pawn)
         apis = [

@@ -2,6 +2,7 @@
 
 import math
 import time
+from itertools import pairwise, starmap
 
 from airsim_capture.serving.dispatch import CallError, no_vehicle_api, remote
 from airsim_capture.serving.pawn import Pawn
@@ -23,6 +24,8 @@ TAKEOFF_M = 3.0
 OVERSHOOT_S = 0.02
 """A drone stops this long, at its speed, past its goal: arrival is approximate, as in Unreal."""
 FORWARD_ONLY = 1
+ACCURACY_M = 0.5
+COMMAND_PERIOD_S = 0.02
 
 
 class VehicleApi:
@@ -97,7 +100,9 @@ class VehicleApi:
 
     @remote(Tail.VEHICLE)
     def simSetKinematics(self, state: KinematicsState, ignore_collision: bool) -> None:
-        self.simSetVehiclePose(WirePose(state.position, state.orientation), ignore_collision)
+        """Only a physics body obeys it."""
+        if self.pawn.flies:
+            self.simSetVehiclePose(WirePose(state.position, state.orientation), ignore_collision)
 
     @remote(Tail.VEHICLE)
     def simGetGroundTruthKinematics(self) -> KinematicsState:
@@ -143,13 +148,7 @@ class MultirotorApi(VehicleApi):
         self, x: float, y: float, z: float, speed: float, timeout_s: float,
         drivetrain: int, yaw: YawMode, lookahead: float, adaptive_lookahead: float,
     ) -> bool:  # fmt: skip
-        goal = Vector3r(x, y, z)
-        way = shifted(goal, self.pawn.pose.position, -1)
-        length_m = math.hypot(*way)
-        if speed <= 0 or not length_m:
-            return not length_m
-        goal = shifted(goal, way, OVERSHOOT_S * speed / length_m)
-        return self._arrive(goal, self._final_yaw(way, length_m / speed, drivetrain, yaw))
+        return self.moveOnPath([Vector3r(x, y, z)], speed, timeout_s, drivetrain, yaw, lookahead, adaptive_lookahead)
 
     @remote(Tail.VEHICLE)
     def moveToZ(
@@ -163,7 +162,14 @@ class MultirotorApi(VehicleApi):
         self, path: list[Vector3r], speed: float, timeout_s: float,
         drivetrain: int, yaw: YawMode, lookahead: float, adaptive_lookahead: float,
     ) -> bool:  # fmt: skip
-        return all(self.moveToPosition(*point, speed, timeout_s, drivetrain, yaw, lookahead, 1) for point in path)
+        """As in Unreal, a path that is no longer than the lookahead is ignored."""
+        if lookahead < 0:
+            lookahead = max(speed * COMMAND_PERIOD_S * (30 if adaptive_lookahead > 0 else 40), 1.5 * ACCURACY_M)
+        elif lookahead < ACCURACY_M:
+            raise CallError(f"lookahead value {lookahead:f} is smaller than drone's distance accuracy {ACCURACY_M:f}")
+        if speed <= 0 or sum(starmap(math.dist, pairwise([self.pawn.pose.position, *path]))) <= lookahead:
+            return not path
+        return all(self._fly_to(point, speed, drivetrain, yaw) for point in path)
 
     @remote(Tail.VEHICLE)
     def moveByVelocity(self, x: float, y: float, z: float, seconds: float, drivetrain: int, yaw: YawMode) -> bool:
@@ -182,6 +188,13 @@ class MultirotorApi(VehicleApi):
     @remote(Tail.VEHICLE)
     def rotateByYawRate(self, degrees_per_s: float, seconds: float) -> bool:
         return self._arrive(self.pawn.pose.position, yaw_of(self.pawn.pose.orientation) + degrees_per_s * seconds)
+
+    def _fly_to(self, goal: Vector3r, speed: float, drivetrain: int, yaw: YawMode) -> bool:
+        way = shifted(goal, self.pawn.pose.position, -1)
+        if not (length_m := math.hypot(*way)):
+            return True
+        goal = shifted(goal, way, OVERSHOOT_S * speed / length_m)
+        return self._arrive(goal, self._final_yaw(way, length_m / speed, drivetrain, yaw))
 
     def _final_yaw(self, way: Vector3r, seconds: float, drivetrain: int, yaw: YawMode) -> float:
         if drivetrain == FORWARD_ONLY:

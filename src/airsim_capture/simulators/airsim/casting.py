@@ -2,7 +2,7 @@
 
 import math
 import secrets
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -10,18 +10,21 @@ from airsim_capture.foundation.documents import validate
 from airsim_capture.foundation.errors import InputError
 from airsim_capture.geometry.axes import flip_ned
 from airsim_capture.people.person import Person
-from airsim_capture.scenes.scene import Spot
+from airsim_capture.scenes.scene import PlacedPerson, Spot
 from airsim_capture.simulators.airsim.actors import actors_of, find_actor, find_blueprint, possible_people
+from airsim_capture.simulators.airsim.masks import is_drawn_as
 from airsim_capture.simulators.airsim.ned import is_known, pivot_height_m, spot_of, yaw_of
 from airsim_capture.simulators.airsim.session import Session
 from airsim_capture.simulators.airsim.stagehand import Member, home_pose
 from airsim_capture.simulators.airsim.structs import WirePose
-from airsim_capture.simulators.airsim.survey import Figure, measure_figure, measure_ground
+from airsim_capture.simulators.airsim.survey import REACH_RADIUS_M, Figure, measure_figure, measure_ground
 
 MAX_PEOPLE = 200
 """AirSim has 255 segmentation ids."""
 MOST_STRANGERS_LOCATED = 300
 MOST_STRANGERS_MEASURED = 60
+STRANGERS_WITHIN_M = 100.0
+"""A camera that went further would make World Partition unload actors, and the server keeps pointers to those."""
 PIVOT_TOLERANCE_M = 0.35
 GROUND_TOLERANCE_M = 0.1
 
@@ -51,10 +54,15 @@ class Casting:
     session: Session
     listed: Sequence[Person]
     actors: list[str] = field(init=False)
+    _unlisted: dict[str, WirePose] = field(init=False)
     _figures: dict[str, Figure | None] = field(init=False, default_factory=dict)
 
     def __post_init__(self) -> None:
         self.actors = self.session.persist(self.session.client.actors)
+        # Asked before the camera moves, since asking about an actor that has been unloaded can crash Unreal.
+        candidates = possible_people(self.actors) if self.session.has_depth else []
+        unlisted = [actor for actor in candidates if actor not in self._listed_by_actor]
+        self._unlisted = self._homes(unlisted[:MOST_STRANGERS_LOCATED])
 
     def roles(self, names: Sequence[str]) -> list[Role]:
         if len(names) > MAX_PEOPLE:
@@ -87,19 +95,12 @@ class Casting:
 
     def strangers(self, near: Sequence[float]) -> dict[str, WirePose]:
         """Actors whom nobody listed but who have a person's shape, nearest first to a point in global NED."""
-        if not self.session.has_depth:
-            return {}
-        known = self._listed_by_actor
-        homes = self._homes(
-            [actor for actor in possible_people(self.actors) if actor not in known][:MOST_STRANGERS_LOCATED]
-        )
-        nearest = sorted(homes, key=lambda actor: math.dist(homes[actor].position, near))[:MOST_STRANGERS_MEASURED]
-        return {actor: homes[actor] for actor in nearest if self._figure(actor, homes[actor])}
+        return self._strangers(near, self._homes(list(self._listed_by_actor)))
 
     def bystanders(self, roles: Sequence[Role], stage: Spot) -> list[Member]:
-        cast = {role.member.actor for role in roles}
+        cast = {role.member.actor: role.member.home for role in roles if role.member.home}
         listed = self._homes(list(self._listed_by_actor))
-        homes = listed | self.strangers(flip_ned(stage.position_m))
+        homes = listed | self._strangers(flip_ned(stage.position_m), listed | cast)
         return [Member(actor, home, must_move=actor in listed) for actor, home in homes.items() if actor not in cast]
 
     def stage(self, roles: Sequence[Role]) -> Spot:
@@ -135,6 +136,24 @@ class Casting:
     @cached_property
     def _listed_by_actor(self) -> dict[str, Person]:
         return {actor: person for person in reversed(self.listed) for actor in actors_of(person, self.actors)}
+
+    def _strangers(self, near: Sequence[float], known: Mapping[str, WirePose]) -> dict[str, WirePose]:
+        homes = self._unlisted | dict(known)
+        away_m = {actor: math.dist(home.position[:2], near[:2]) for actor, home in homes.items() if actor not in known}
+        nearest = sorted(away_m, key=away_m.__getitem__)[:MOST_STRANGERS_MEASURED]
+        in_range = (actor for actor in nearest if away_m[actor] <= STRANGERS_WITHIN_M)
+        return {actor: homes[actor] for actor in in_range if self._has_own_figure(actor, homes)}
+
+    def _has_own_figure(self, actor: str, homes: Mapping[str, WirePose]) -> bool:
+        """A sky or a plaza may have its origin where somebody stands. Then the mask must say whose the figure is."""
+        home = homes[actor]
+        if not (figure := self._figure(actor, home)):
+            return False
+        others = (other for name, other in homes.items() if name != actor)
+        if all(math.dist(home.position[:2], other.position[:2]) > REACH_RADIUS_M for other in others):
+            return True
+        person = as_measured(Person(name="stranger"), figure)
+        return is_drawn_as(self.session, actor, PlacedPerson(person, spot_of(person, home, "")))
 
     def _homes(self, actors: Sequence[str]) -> dict[str, WirePose]:
         poses = {actor: self.session.ask("simGetObjectPose", actor) for actor in actors}

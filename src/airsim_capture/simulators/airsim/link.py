@@ -25,6 +25,8 @@ from airsim_capture.simulators.airsim.options import UnrealOptions
 
 MOST_TRIES = 4
 MOST_ACTIONS_LOST_IN_A_ROW = 3
+MOST_FRAMES_AWAITED = 4
+"""Each holds one of the server's five threads until Unreal draws again. The last is needed to send people home."""
 AWAY_FROM_START_M = 0.5
 
 Result = TypeVar("Result")
@@ -48,7 +50,7 @@ class Link:
         self._connection = connection
         self.options = options
         self._checked_epoch = -1
-        self._actions_lost = 0
+        self._actions_lost = self._frames_awaited = 0
 
     def persist(self, action: Callable[[], Result], uses_camera: bool = True) -> Result:
         """Runs `action`, again from its start if Unreal may have been restarted meanwhile."""
@@ -76,7 +78,7 @@ class Link:
     def call(self, method: str, arguments: list[Any], extra_s: float = 0.0) -> Any:
         for _ in range(MOST_TRIES):
             try:
-                return self._connection.call(method, arguments, extra_s)
+                return self._call_once(method, arguments, extra_s)
             except LinkError as error:
                 lost = error
                 if isinstance(error, StalledError):
@@ -87,6 +89,19 @@ class Link:
 
     def close(self) -> None:
         self._connection.close()
+
+    def _call_once(self, method: str, arguments: list[Any], extra_s: float) -> Any:
+        if method != "simGetImages":
+            return self._connection.call(method, arguments, extra_s)
+        try:
+            images = self._connection.call(method, arguments, extra_s)
+        except StalledError as error:
+            self._frames_awaited += 1
+            if self._frames_awaited >= MOST_FRAMES_AWAITED:
+                raise SimulatorError(f"{error} Finished views are kept: run the same command again to go on.") from None
+            raise
+        self._frames_awaited = 0
+        return images
 
     def _returns_unchanged(self, error: LinkError) -> bool:
         """Waits for the server. A new Play session has the vehicle at its start, where we seldom leave it."""

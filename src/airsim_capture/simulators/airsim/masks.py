@@ -13,6 +13,7 @@ import cv2
 import numpy as np
 
 from airsim_capture.foundation.arrays import Floats, Pixels
+from airsim_capture.foundation.errors import ViewError
 from airsim_capture.geometry.axes import direction
 from airsim_capture.geometry.boxes import Box
 from airsim_capture.geometry.camera import Camera
@@ -115,15 +116,32 @@ def learn_likeness(session: Session, painter: Painter, actor: str, placed: Place
     return Likeness(colour, np.empty((0, 3)))
 
 
+def is_drawn_as(session: Session, actor: str, placed: PlacedPerson) -> bool:
+    """Whether the figure that stands there is made of this actor's meshes."""
+    painter = Painter(session)
+
+    def look() -> bool:
+        likeness = learn_likeness(session, painter, actor, placed, set())
+        painter.paint_only({})
+        return likeness.colour is not None
+
+    try:
+        return session.persist(look)
+    except ViewError:
+        return False
+
+
 def _learn_colour(
     session: Session, painter: Painter, actor: str, placed: PlacedPerson, object_id: int, camera: Camera
 ) -> MaskColour | None:
-    def frame_with(shown_id: int) -> Pixels:
+    def frame_with(shown_id: int) -> tuple[Pixels, Camera]:
         painter.paint_only({actor: shown_id})
-        return _segmentation(session, session.shoot(camera, [ImageType.SEGMENTATION], placed.middle_m, settle=1))
+        exposure = session.shoot(camera, [ImageType.SEGMENTATION], placed.middle_m, settle=1)
+        return _segmentation(session, exposure), exposure.camera
 
-    before, after = frame_with(BACKGROUND_ID), frame_with(object_id)
-    expected = camera.box_around(placed.cylinder(BODY_RADIUS_M / 2))
+    (before, _), (after, measured) = frame_with(BACKGROUND_ID), frame_with(object_id)
+    # From this close, a drone that stops half a metre off sees the person well to one side.
+    expected = measured.box_around(placed.cylinder(BODY_RADIUS_M / 2))
     near = expected.grown(0.3).slices(camera.lens.frame)
     # Cosys-AirSim's pass is exact, and its neighbouring ids are a single level apart.
     spread = 0 if session.client.dialect.segments_by_component else DITHER
@@ -134,7 +152,7 @@ def _learn_colour(
     commonest = np.array(list(int(codes[counts.argmax()]).to_bytes(3)))
     alike = changed[(np.abs(changed - commonest) <= spread).all(axis=1)]
     colour = MaskColour(object_id, tuple(alike.min(axis=0).tolist()), tuple(alike.max(axis=0).tolist()))
-    is_whole = Box.of_mask(colour.find(frame_with(object_id))).height > LEAST_COVERAGE * expected.height
+    is_whole = Box.of_mask(colour.find(frame_with(object_id)[0])).height > LEAST_COVERAGE * expected.height
     return colour if is_whole and not colour.find(before).any() else None
 
 

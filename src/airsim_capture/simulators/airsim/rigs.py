@@ -92,7 +92,10 @@ class TeleportedDrone(FreeCamera):
             if (miss_m := math.dist(body.position, goal)) <= self.BODY_TOLERANCE_M:
                 # Placing the camera from where the body really is cancels the little that it fell.
                 return self._place_camera(body, camera)
-        raise ViewError(f"The drone ends up {miss_m:.1f} m from where it is put. Use ComputerVision mode, or --fly.")
+        raise ViewError(
+            f"The drone ends up {miss_m:.1f} m from where it is put, as it does below 8 frames a second. In the "
+            "editor, turn off Use Less CPU when in Background; or use ComputerVision mode."
+        )
 
     def release(self) -> None:
         super().release()
@@ -119,7 +122,9 @@ class FlyingDrone(TeleportedDrone):
 
     tolerance_m = 0.8
     tolerance_deg = 6.0
-    # The flight controller ignores a goal nearer than half a metre, so it cannot be asked to do better.
+    # A goal within the lookahead is ignored. The least allowed is half a metre, and the automatic one is 0.75 m.
+    LEAST_LOOKAHEAD_M = 0.5
+    LOOKAHEAD_S = 0.6
     BODY_TOLERANCE_M = 0.6
     MOST_TRIES = 6
     SPEED_RANGE_M_S = (0.5, 5.0)
@@ -175,7 +180,8 @@ class FlyingDrone(TeleportedDrone):
         distance_m = math.dist(body.position, goal)
         speed = float(np.clip(distance_m / 2, *self.SPEED_RANGE_M_S))
         limit_s = 3 * distance_m / speed + 5
-        self._client.call("moveToPosition", *goal, speed, limit_s, 0, YawMode(False, 0.0), -1, 1, extra_s=limit_s)
+        steering = 0, YawMode(False, 0.0), max(self.LEAST_LOOKAHEAD_M, self.LOOKAHEAD_S * speed), 1
+        self._client.call("moveToPosition", *goal, speed, limit_s, *steering, extra_s=limit_s)
         self._client.call("hover")
         self._come_to_rest()
         return self._vehicle_pose()

@@ -104,6 +104,9 @@ class Session(Link):
         self._rig = self._rig or (TeleportedDrone if self.is_multirotor else FreeCamera)(self.client)
         if self._rig_epoch != self.epoch:
             self._rig.prepare()
+            # Captures inherit a cine camera's far focus, which blurs near views. The call that turns that off would
+            # also take Lumen from Cosys-AirSim's captures.
+            self.client.call("simRunConsoleCommand", "r.DepthOfFieldQuality 0")
             self._rig_epoch, self._fov_deg = self.epoch, None
         return self._rig
 

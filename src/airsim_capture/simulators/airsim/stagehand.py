@@ -79,6 +79,15 @@ def _send_home(session: Session, actor: str, home: Home, trusted: bool) -> bool:
     return True
 
 
+def can_move(session: Session, journal: HomeJournal, actor: str, home: WirePose) -> bool:
+    """Finds out by trying, since no call tells an actor's mobility."""
+    stagehand = Stagehand(session, journal, [Member(actor, home, must_move=False)], home.position)
+    session.persist(lambda: stagehand.show({}), uses_camera=False)
+    has_stayed = is_at(session.ask("simGetObjectPose", actor), home)
+    restore_homes(session, journal, trusted=True)
+    return not has_stayed
+
+
 def home_pose(session: Session, actor: str) -> WirePose:
     pose: WirePose = session.ask("simGetObjectPose", actor)
     if not is_known(pose):
@@ -158,7 +167,8 @@ class Stagehand:
             member.sent_to = goal
         elif member.home and is_at(found, member.home):
             raise SimulatorError(
-                f"{member.actor} does not move. Set its root's Mobility to Movable, or use --in-place."
+                f"{member.actor} does not move. Set its root's Mobility to Movable and keep it in the persistent "
+                "level (with World Partition, turn off its Is Spatially Loaded), or use --in-place."
             )
         else:
             raise ViewError(f"{member.actor} does not stay where it is put. Turn off its AI and its physics.")
