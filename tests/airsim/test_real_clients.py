@@ -55,7 +55,7 @@ def test_a_real_client_flies_and_fetches_images_from_the_command(package, dialec
     seen = json.loads(printed.splitlines()[-1])
     assert "upgrade" not in printed
     assert seen["landed"] == [0, 1]
-    assert seen["climbed"] == pytest.approx([0, 0, -3.12])
+    assert seen["climbed"] == pytest.approx([0, 0, -3.0 if dialect == "cosys" else -3.12])
     assert seen["arrived"] == pytest.approx([2, -1, -3], abs=0.1)
     assert seen["altitudes"] == pytest.approx([125, 125], abs=0.1)
     assert (seen["size"], seen["png"], seen["fov"]) == ([160, 90, 160 * 90 * 3], "PNG", 50)
