@@ -13,10 +13,10 @@ import typer
 from airsim_capture import JsonFlag, ToolkitError, show_note, show_result
 
 _MODULES = {"capture": "airsim_capture.cli", "reid": "reid.cli"}
-_FAR_GRID = ("--angles", 4, "--distances", "6:36:3,48,72,108,144")
-# At Market's frequencies, too few of 200 people would wear a hat or yellow trousers for a verdict.
+_FAR_GRID = ("--angles", 3, "--distances", "6:36:3,48,72,108,144")
+# At Market's frequencies, too few people would wear a hat or yellow trousers for a verdict.
 _EVEN_ATTRIBUTES = ("--boost-rare", 0.8)
-TRAINED_PER_TESTED = 3
+TRAINED_PER_TESTED = 1.5
 
 
 class Step(NamedTuple):
@@ -28,7 +28,7 @@ class Step(NamedTuple):
 
 def demo(
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where the data, model and reports go.")] = Path("demo"),
-    people: Annotated[int, typer.Option(min=4, metavar="N", help="How many unseen people to test.")] = 200,
+    people: Annotated[int, typer.Option(min=4, metavar="N", help="How many unseen people to test.")] = 400,
     minutes: Annotated[float, typer.Option(metavar="M", help="Training time.")] = 2,
     recipe: Annotated[str | None, typer.Option(metavar="NAME|FILE", help="As in `reid train`.")] = None,
     init: Annotated[str | None, typer.Option(metavar="hub|none|FILE", help="As in `reid train`.")] = None,
@@ -73,7 +73,7 @@ def _steps(out: Path, people: int, training: list[str]) -> Iterator[Step]:
         yield Step(title, ("capture", "orbit", *plan, "--out", out / name))
         yield Step("", ("capture", "export", out / name, "--out", out / f"{name}.h5"), out / f"{name}.h5")
 
-    model, trained = out / "model", TRAINED_PER_TESTED * people
+    model, trained = out / "model", round(TRAINED_PER_TESTED * people)
     yield from captured("The paper's orbit: ten people, 12 angles, 6 to 36 m", "cast", "--asset", "all")
     yield Step("", ("capture", "preview", out / "cast.h5", "--asset", "all", "--out", out / "previews"))
     views = "--random", trained, "--seed", 1, *_EVEN_ATTRIBUTES, "--views", 8, "--preset", "aerial"
