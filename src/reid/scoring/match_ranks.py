@@ -37,7 +37,7 @@ def rank_matches(
     filtered = keep.size > 0
     gallery_size = distances.shape[1]
     most = np.max(identity_starts[1:] - identity_starts[:-1])
-    positions = np.empty(most, np.int64)
+    found, positions = np.empty(most, np.int64), np.empty(most, np.int64)
     values = np.empty(most, distances.dtype)
     wrong_in_gap = np.empty(most + 1, np.int64)
     bucket_starts = np.empty(_bucket_count(most, gallery_size) + 2, np.int32)
@@ -45,6 +45,7 @@ def rank_matches(
     for query in range(len(distances)):
         row, identity, camera = distances[query], query_ids[query], query_cameras[query]
         matches = kept = 0
+        nearest, farthest = np.inf, -np.inf
         for slot in range(identity_starts[identity], identity_starts[identity + 1]):
             position = by_identity[slot]
             if gallery_cameras[position] != camera:
@@ -52,23 +53,32 @@ def rank_matches(
                 if not filtered or keep[query, position]:
                     if np.isnan(row[position]):
                         return False
-                    positions[kept], values[kept] = position, row[position]
+                    nearest, farthest = min(nearest, row[position]), max(farthest, row[position])
+                    found[kept] = position
                     kept += 1
         table[query, FIRST_RANK], table[query, MATCHES] = np.inf, matches
         table[query, AVERAGE_PRECISION] = table[query, INVERSE_PENALTY] = 0.0
         if kept == 0:
             continue
 
-        _sort_pairs(values, positions, kept)
-        nearest, farthest = np.float64(values[0]), values[kept - 1]
+        # A counting sort by bucket puts the matches nearly in order, and leaves each bucket's start behind.
         buckets = _bucket_count(kept, gallery_size)
         span = farthest - nearest
         scale = buckets / span if 1e-300 < span < np.inf else 0.0
         bucket_starts[: buckets + 2] = 0
         for match in range(kept):
-            bucket_starts[_bucket(values[match], nearest, scale) + np.uint64(1)] += 1
-        for bucket in range(buckets + 1):
-            bucket_starts[bucket + 1] += bucket_starts[bucket]
+            bucket_starts[_bucket(row[found[match]], nearest, scale)] += 1
+        total = fullest = 0
+        for bucket in range(buckets + 2):
+            fullest = max(fullest, bucket_starts[bucket])
+            total += bucket_starts[bucket]
+            bucket_starts[bucket] = total
+        for match in range(kept - 1, -1, -1):
+            position = found[match]
+            own = _bucket(row[position], nearest, scale)
+            bucket_starts[own] -= 1
+            positions[bucket_starts[own]], values[bucket_starts[own]] = position, row[position]
+        _sort_pairs(values, positions, kept, fullest)
 
         wrong_in_gap[: kept + 1] = 0
         for position in range(gallery_size):
@@ -102,7 +112,7 @@ def rank_matches(
 @numba.njit(inline="always")
 def _bucket_count(matches: int, gallery_size: int) -> int:
     """Enough buckets that most are empty, yet few enough that clearing them costs less than the row."""
-    return min(64 * matches, gallery_size // 4 + 1)
+    return min(64 * matches, max(gallery_size // 4, 4 * matches))
 
 
 @numba.njit(inline="always")
@@ -116,11 +126,11 @@ def _precedes(value: float, position: int, other_value: float, other_position: i
     return value < other_value or (value == other_value and position < other_position)
 
 
-@numba.njit(nogil=True)
-def _sort_pairs(values: Distances, positions: Indices, count: int) -> None:
-    """Shell-sort the first `count` by value, then position. Unlike argsort, it allocates nothing."""
+@numba.njit(inline="always")
+def _sort_pairs(values: Distances, positions: Indices, count: int, reach: int) -> None:
+    """Shell-sort the first `count` by value, then position. None is more than `reach` from its place."""
     gap = 1
-    while gap < count // 9:
+    while gap < reach // 9:
         gap = 3 * gap + 1
     while gap > 0:
         for start in range(gap, count):
