@@ -84,6 +84,23 @@ def test_a_grid_leaves_out_the_querys_direction_for_everyone(small):
     assert scores.rank1 == scores.chance_rank1 == 1 / 4
 
 
+def test_all_views_from_straight_overhead_are_one_direction(tmp_path):
+    trial = trial_of(write_hdf5(tmp_path / "high.h5", range(3), elevations=(30, 90)))
+    overhead = np.flatnonzero(trial.query.columns["elevation_deg"] == 90)[0]
+    assert np.array_equal(trial.allowed(overhead), trial.gallery.columns["elevation_deg"] == 30)
+    with pytest.raises(InputError, match="below 90 degrees"):
+        trial_of(write_hdf5(tmp_path / "above.h5", range(3), elevations=(90,)))
+
+
+def test_the_gallery_is_not_a_distance_at_which_most_people_are_cut_off(small):
+    with h5py.File(small, "r+") as file:
+        file["crops/flags"][:] = (file["crops/distance_m"][:] == 6) & (file["crops/person"][:] > 1)
+    trial = trial_of(small)
+    assert (len(trial.gallery.uids), trial.query.columns["distance_m"].min()) == (4, 12)
+    assert "nearer crops are left out" in trial.description
+    assert len(trial_of(small, gallery_distance_m=6).gallery.uids) == 2
+
+
 def test_seen_people_and_flagged_crops_are_left_out_and_counted(small):
     with h5py.File(small, "r+") as file:
         file["crops/flags"][-3:] = Flag.DARK

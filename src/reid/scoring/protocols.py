@@ -12,6 +12,8 @@ from reid.data.samples import Data, Role, Samples, first_of_each
 from reid.scoring.ranking import Exclusion, Scores, score_embeddings
 
 QUERIES_PER_PERSON = 4
+GALLERY_PEOPLE_SHARE = 0.9
+OVERHEAD_DEG = 89.9
 MARKET_RULE = "Gallery crops of the query's own person from its own camera are left out."
 
 Marks = NDArray[np.bool_]
@@ -20,7 +22,7 @@ Marks = NDArray[np.bool_]
 @dataclass(frozen=True)
 class GridOptions:
     gallery_distance_m: float | None = None
-    """By default, the nearest."""
+    """By default, the nearest at which nearly everyone has an unflagged view."""
     allow_different_places: bool = False
 
 
@@ -121,11 +123,12 @@ def _grid(data: Data, crops: Samples, options: GridOptions) -> Trial:
             f"{data.path}: its people stand in {places} different places, so the background could give them away. "
             "Capture everyone on one spot, or pass --allow-different-places."
         )
-    distance_m = _gallery_distance(data, crops, options.gallery_distance_m)
-    # By azimuth where there are several: at another distance, another altitude can be the very same line of sight.
-    azimuths, azimuth_of_crop = np.unique(crops.columns["azimuth_deg"] % 360, return_inverse=True)
-    if len(azimuths) > 1:
-        crops = replace(crops, cameras=azimuth_of_crop)
+    crops = replace(crops, cameras=_lines_of_sight(crops))
+    nearest_m = _nearest_whole_distance(crops)
+    wanted_m = options.gallery_distance_m
+    distance_m = nearest_m if wanted_m is None else _named_distance(data, crops, wanted_m)
+    too_near = crops.columns["distance_m"] < min(nearest_m, distance_m)
+    crops = crops[~too_near]
     setting = (
         "Query and gallery share pose, light and spot, so these scores are an upper bound."
         if places == 1
@@ -135,14 +138,31 @@ def _grid(data: Data, crops: Samples, options: GridOptions) -> Trial:
         f"Grid orbit. The gallery is the views from {distance_m:g} m; all those from the query's own direction are "
         f"left out, for everyone. {setting}"
     )
+    if too_near.any():
+        description += (
+            f" The {too_near.sum():,} nearer crops are left out, since too few people have usable views there."
+        )
     is_gallery = crops.columns["distance_m"] == distance_m
     return Trial("grid", description, crops, np.ones(len(crops), bool), is_gallery, "everyone")
 
 
-def _gallery_distance(data: Data, crops: Samples, wanted_m: float | None) -> float:
+def _lines_of_sight(crops: Samples) -> NDArray[np.int64]:
+    """By azimuth where there are several: at another distance, another altitude can be the very same line of sight."""
+    azimuths = crops.columns["azimuth_deg"] % 360
+    lines = azimuths if len(np.unique(azimuths)) > 1 else crops.cameras
+    # Straight overhead, the azimuth only turns the picture.
+    return np.unique(np.where(crops.columns["elevation_deg"] >= OVERHEAD_DEG, -1, lines), return_inverse=True)[1]
+
+
+def _nearest_whole_distance(crops: Samples) -> float:
+    """Close up, only the shortest people may fit the frame, and a gallery of those would test hardly anyone."""
     distances = np.unique(crops.columns["distance_m"])
-    if wanted_m is None:
-        return float(distances[0])
+    people = np.array([len(np.unique(crops.persons[crops.columns["distance_m"] == it])) for it in distances])
+    return float(distances[np.argmax(people >= GALLERY_PEOPLE_SHARE * people.max())])
+
+
+def _named_distance(data: Data, crops: Samples, wanted_m: float) -> float:
+    distances = np.unique(crops.columns["distance_m"])
     nearest = float(distances[np.abs(distances - wanted_m).argmin()])
     if not abs(nearest - wanted_m) < 0.01:
         listed = ", ".join(f"{distance:g}" for distance in distances)
@@ -156,7 +176,8 @@ def _require_a_match(data: Data, trial: Trial) -> None:
     np.minimum.at(lowest, gallery.persons, gallery.cameras)
     np.maximum.at(highest, gallery.persons, gallery.cameras)
     if not ((lowest[query.persons] < query.cameras) | (highest[query.persons] > query.cameras)).any():
-        needed = "direction. Capture at least 2 angles" if trial.protocol == "grid" else "camera. Add more views"
+        is_grid = trial.protocol == "grid"
+        needed = "direction. Capture at least 2 angles, below 90 degrees" if is_grid else "camera. Add more views"
         raise InputError(f"{data.path}: no query has a true match in the gallery from another {needed}.")
 
 
