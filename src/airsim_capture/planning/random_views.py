@@ -44,7 +44,10 @@ def load_preset(name_or_file: str) -> Preset:
 
 
 class RandomViewsPlan(Plan):
-    """Each view is seeded by its person and number, so a larger count keeps the earlier views."""
+    """Each view is seeded by its preset, person and number, so a larger count keeps the earlier views.
+
+    Presets have cameras of their own. If they shared scenes, the background would give matches across those cameras.
+    """
 
     EXTENT: ClassVar = frozenset({"count"})
 
@@ -58,7 +61,7 @@ class RandomViewsPlan(Plan):
 
     def _views(self, person: Person) -> Sequence[PlannedView]:
         # Python promises that `random()` gives the same stream in every version, and stored keys depend on it.
-        draw = random.Random(stable_seed("views", self.seed, person.uid))
+        draw = random.Random(stable_seed("views", self.seed, self.preset.name, person.uid))
         nearest, farthest = map(math.log, self.preset.distance_m)
         views = []
         for number in range(self.count):
@@ -76,7 +79,7 @@ class RandomViewsPlan(Plan):
         places, preset = ground.places(), self.preset
         for planned in views:
             number = planned.key.partition("_")[0]
-            draw = random.Random(stable_seed("scene", self.seed, person.uid, number))
+            draw = random.Random(stable_seed("scene", self.seed, preset.name, person.uid, number))
             spot = _spot_in(draw.choice(places), draw)
             activity = draw.choices(list(preset.activities), list(preset.activities.values()))[0]
             light = Light(draw.uniform(0, 360), draw.uniform(*preset.sun_elevation_deg), draw.uniform(*preset.overcast))
