@@ -23,14 +23,17 @@ from .foundation.images import decode_rgb as decode_rgb
 from .foundation.images import encode_png as encode_png
 from .foundation.images import read_rgb as read_rgb
 from .foundation.locks import sole_writer as sole_writer
+from .foundation.names import file_stem as file_stem
 from .foundation.progress import Progress as Progress
 from .foundation.progress import no_progress as no_progress
 from .foundation.progress import progress_bar as progress_bar
+from .foundation.sampling import spread as spread
 from .foundation.seeds import stable_seed as stable_seed
 from .foundation.tables import read_csv as read_csv
 from .foundation.tables import write_csv as write_csv
 from .foundation.versions import check_format_version as check_format_version
 from .foundation.versions import package_version as package_version
+from .foundation.versions import parse_versioned as parse_versioned
 from .people.attributes import ATTRIBUTE_GROUPS as ATTRIBUTE_GROUPS
 from .people.attributes import ATTRIBUTE_NAMES as ATTRIBUTE_NAMES
 from .people.attributes import FIELD_VALUES as FIELD_VALUES

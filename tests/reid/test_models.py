@@ -48,7 +48,7 @@ def test_wrong_checkpoints_are_refused(model, tmp_path):
         (lambda: None, "holds no model.safetensors"),
         (lambda: file.write_bytes((model / file.name).read_bytes()[:-100]), "cut off"),
         (lambda: torch.save(weights, file), "never loaded"),
-        (lambda: save_file(weights, file), "not written by `reid`"),
+        (lambda: save_file(weights, file), "not written by this toolkit"),
         (lambda: save_file(weights, file, {"reid": json.dumps(card | {"format_version": 2})}), "Upgrade"),
         (lambda: save_file(dict(list(weights.items())[1:]), file, {"reid": json.dumps(card)}), "do not fit"),
     ]:

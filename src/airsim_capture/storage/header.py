@@ -3,14 +3,14 @@
 import json
 from collections.abc import Container, Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from airsim_capture.foundation.atomic import write_atomically
-from airsim_capture.foundation.documents import Document, validate
+from airsim_capture.foundation.documents import Document
 from airsim_capture.foundation.errors import InputError
-from airsim_capture.foundation.versions import check_format_version
+from airsim_capture.foundation.versions import parse_versioned
 from airsim_capture.people.attributes import Attributes
 from airsim_capture.people.person import Person
 from airsim_capture.planning.grid import GridPlan
@@ -47,18 +47,18 @@ class Header(Document):
     labels: dict[str, Attributes] = Field(default_factory=dict)
     """By uid, where `capture relabel` changed them."""
 
+    @model_validator(mode="after")
+    def _check_rows(self) -> Self:
+        if any(not 0 <= row < len(self.people) for assignment in self.assignments for row in assignment.people):
+            raise ValueError("a plan names someone who is not among its people.")
+        return self
+
     @classmethod
     def load(cls, folder: Path) -> "Header":
         path = folder / HEADER_NAME
         if not path.is_file():
             raise InputError(f"{folder} is no capture folder: it has no {HEADER_NAME}. `capture orbit` makes one.")
-        try:
-            fields = json.loads(path.read_bytes())
-            found = int(fields["format_version"])
-        except (ValueError, KeyError, TypeError, RecursionError) as error:
-            raise InputError(f"{path} is damaged ({error}). Restore it from a copy, or capture anew.") from None
-        check_format_version(path, found, FORMAT_VERSION)
-        return validate(cls, fields, lambda location: f"{path} is damaged")
+        return parse_versioned(path, path.read_bytes(), cls, FORMAT_VERSION, "Restore it from a copy, or capture anew.")
 
     def save(self, folder: Path) -> None:
         write_atomically(folder / HEADER_NAME, self.model_dump_json())

@@ -1,6 +1,5 @@
 """What a capture from Unreal must remember: where people stood before it moved them, and which stage a folder used."""
 
-import json
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -8,11 +7,11 @@ from pathlib import Path
 from typing import TypeVar
 
 from airsim_capture.foundation.atomic import write_atomically, writing_to
-from airsim_capture.foundation.documents import Document, validate
-from airsim_capture.foundation.errors import InputError, StorageError
+from airsim_capture.foundation.documents import Document
+from airsim_capture.foundation.errors import StorageError
 from airsim_capture.foundation.locks import sole_writer
 from airsim_capture.foundation.names import file_stem
-from airsim_capture.foundation.versions import check_format_version
+from airsim_capture.foundation.versions import parse_versioned
 from airsim_capture.scenes.scene import Spot
 from airsim_capture.simulators.airsim.connection import Address
 from airsim_capture.simulators.airsim.stagehand import Home
@@ -84,10 +83,4 @@ Record = TypeVar("Record", bound=_Versioned)
 def _load(model: type[Record], path: Path) -> Record | None:
     if not path.exists():
         return None
-    try:
-        fields = json.loads(path.read_bytes())
-        found = int(fields["format_version"])
-    except (ValueError, KeyError, TypeError, RecursionError) as error:
-        raise InputError(f"{path} is damaged ({error}). Delete it, and restart Play in Unreal.") from None
-    check_format_version(path, found, FORMAT_VERSION)
-    return validate(model, fields, lambda location: f"{path} is damaged")
+    return parse_versioned(path, path.read_bytes(), model, FORMAT_VERSION, "Delete it, and restart Play in Unreal.")

@@ -4,9 +4,8 @@ from pathlib import Path
 
 import torch
 
-from airsim_capture import InputError
+from airsim_capture import InputError, parse_versioned
 from reid.models.card import FORMAT_VERSION, ModelCard
-from reid.models.headers import parse_header
 from reid.models.network import ReidNetwork
 from reid.models.tensor_files import read_tensors, write_tensors
 
@@ -31,7 +30,7 @@ def save_checkpoint(folder: Path, network: ReidNetwork, card: ModelCard) -> None
 
 def load_checkpoint(file: Path) -> tuple[ReidNetwork, ModelCard]:
     tensors, header = read_tensors(file)
-    card = parse_header(file, header, ModelCard, FORMAT_VERSION)
+    card = parse_versioned(file, header, ModelCard, FORMAT_VERSION, "Give the folder that `reid train` made.")
     with torch.device("meta"):
         network = ReidNetwork(card.architecture)
     try:

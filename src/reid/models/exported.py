@@ -8,9 +8,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Literal
 
-from airsim_capture import Document, InputError, Pixels
+from airsim_capture import Document, InputError, Pixels, parse_versioned
 from reid.models.card import ModelCard
-from reid.models.headers import parse_header
 from reid.models.interface import CardedModel, Prediction
 from reid.models.preprocessing import input_batches
 
@@ -74,7 +73,8 @@ class ExportedModel(CardedModel):
     def __init__(self, folder: Path, device: str, precision: str) -> None:
         if device not in ("auto", "cpu") or precision not in ("auto", "bf16", "fp32"):
             raise InputError(f"{folder} is an export, which runs on the cpu in auto, bf16 or fp32 precision.")
-        export = parse_header(folder / EXPORT_NAME, (folder / EXPORT_NAME).read_bytes(), ExportCard, FORMAT_VERSION)
+        file = folder / EXPORT_NAME
+        export = parse_versioned(file, file.read_bytes(), ExportCard, FORMAT_VERSION, "Export it again.")
         contents = [(folder / name).read_bytes() for name in (INT8_NAMES if export.weights == "int8" else [ONNX_NAME])]
         if digest_of(contents) != export.sha256:
             raise InputError(f"{folder} is damaged: its network is not the one that was exported. Export it again.")

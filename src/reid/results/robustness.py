@@ -1,12 +1,11 @@
 """The results.json of `reid robustness`."""
 
-import json
 from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import SerializerFunctionWrapHandler, model_serializer
 
-from airsim_capture import Document, InputError, check_format_version, validate
+from airsim_capture import Document, parse_versioned
 from reid.results.scores import QueryScores, Setting
 from reid.scoring.verdicts import Outcome
 
@@ -92,6 +91,16 @@ class ViewMap(Document):
     rows: list[MapRow]
 
 
+class PersonCurve(Document):
+    """One person's scores at every level; null where they have no query."""
+
+    person: str
+    queries: list[int]
+    rank1: list[float | None]
+    map: list[float | None]
+    map_at_50: list[float | None]
+
+
 class StripCrop(Document):
     level: int
     file: str
@@ -120,16 +129,11 @@ class Robustness(Setting):
     """Of each attribute, over the levels."""
     group_accuracy_std: dict[str, GroupSpread]
     maps: list[ViewMap]
+    people: list[PersonCurve]
     strips: list[Strip]
 
 
 def load_robustness(path: Path) -> Robustness:
     """`path` is results.json, or its folder."""
     file = path / RESULTS_NAME if path.is_dir() else path
-    try:
-        fields = json.loads(file.read_bytes())
-        version = int(fields["format_version"])
-    except (ValueError, TypeError, KeyError):
-        raise InputError(f"{file} is not the {RESULTS_NAME} of `reid robustness`. Run that again.") from None
-    check_format_version(file, version, FORMAT_VERSION)
-    return validate(Robustness, fields, lambda _: str(file))
+    return parse_versioned(file, file.read_bytes(), Robustness, FORMAT_VERSION, "Run `reid robustness` again.")

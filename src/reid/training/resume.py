@@ -7,8 +7,7 @@ from pathlib import Path
 import numpy as np
 from torch import Tensor
 
-from airsim_capture import Document, InputError
-from reid.models.headers import parse_header
+from airsim_capture import Document, InputError, parse_versioned
 from reid.models.tensor_files import read_tensors, write_tensors
 from reid.results.training import CurvePoint
 from reid.training.pace import Position
@@ -45,7 +44,7 @@ def load_unfinished(file: Path, job: dict[str, str], overwrite: bool) -> tuple[U
     if file.exists():
         try:
             tensors, header = read_tensors(file)
-            state = parse_header(file, header, Unfinished, FORMAT_VERSION)
+            state = parse_versioned(file, header, Unfinished, FORMAT_VERSION, "Delete it.")
             if not (changed := [name for name in job if state.job.get(name) != job[name]]):
                 return state, tensors
             problem = f"with another {' and '.join(changed)}. Run its own command again to finish it"
