@@ -63,16 +63,17 @@ def test_a_torn_journal_resumes(tmp_path, whole, entries):
     assert contents(tmp_path) == whole
 
 
-def test_lost_and_short_files_and_damaged_entries_are_retaken(tmp_path):
+def test_lost_short_and_zeroed_files_and_damaged_entries_are_retaken(tmp_path):
     capture(tmp_path)
-    first, second = sorted((tmp_path / "images" / "ada").iterdir())[:2]
+    first, second, third = sorted((tmp_path / "images" / "ada").iterdir())[:3]
     first.unlink()
     second.write_bytes(b"")
+    third.write_bytes(bytes(third.stat().st_size))
     journal = bytearray((tmp_path / "journal.bin").read_bytes())
     journal[5 * ENTRY.itemsize + 30] ^= 1
     (tmp_path / "journal.bin").write_bytes(journal)
-    assert (verify(tmp_path).faulty, verify(tmp_path).missing) == (2, 1)
-    assert capture(tmp_path).captured == 3
+    assert (verify(tmp_path).faulty, verify(tmp_path).missing) == (3, 1)
+    assert capture(tmp_path).captured == 4
     assert verify(tmp_path).ok
 
 
@@ -145,6 +146,15 @@ def test_a_users_own_files_are_not_overwritten(tmp_path):
 def test_a_newer_folder_is_refused(tmp_path):
     (tmp_path / "capture.json").write_text('{"format_version": 2, "novel": true}')
     with pytest.raises(InputError, match=r"format 2.*Upgrade"):
+        verify(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [("{", "["), ('"format_version":1', '"format_version":1e999'), ('"people":[0,1]', '"people":[0,2]')]
+)
+def test_a_damaged_header_is_named(tmp_path, whole, old, new):
+    (tmp_path / "capture.json").write_text(whole["capture.json"].decode().replace(old, new))
+    with pytest.raises(InputError, match=r"capture\.json is damaged.*Restore"):
         verify(tmp_path)
 
 

@@ -17,7 +17,7 @@ from airsim_capture.storage.export import export_hdf5
 from airsim_capture.storage.folder import CaptureFolder
 from airsim_capture.storage.preview import write_previews
 from airsim_capture.storage.relabel import relabel
-from tests.capture.cardboard import CAST, capture, failing_at, grid
+from tests.capture.cardboard import CAST, Cardboard, capture, failing_at, grid
 
 
 @pytest.fixture(scope="module")
@@ -89,6 +89,45 @@ def test_a_merge_fills_unknown_labels_and_refuses_clashes(file, tmp_path):
         export_hdf5([file, tmp_path / "filled.h5"], tmp_path / "clash.h5")
 
 
+def test_a_merge_lends_no_label_to_someone_who_was_dressed_without_it(file, tmp_path):
+    embedded = type("Embedded", (Cardboard,), {"name": "embedded"})()
+    capture(tmp_path / "unknown", people=[Person(name="ada")], simulator=embedded)
+    for inputs in ([tmp_path / "unknown", file], [file, tmp_path / "unknown"]):
+        with pytest.raises(InputError, match="label ada differently"):
+            export_hdf5(inputs, tmp_path / "merged.h5")
+
+
+def test_a_repeated_crop_keeps_the_layers_of_every_input(file, tmp_path):
+    capture(tmp_path / "plain", people=[CAST[2], CAST[1]])
+    assert export_hdf5([tmp_path / "plain", file], tmp_path / "merged.h5").repeats == 6
+    crops, kept = open_dataset(tmp_path / "merged.h5"), open_dataset(file)
+    assert crops.layer("depth", 0) is None
+    for row in range(6, 12):
+        assert all(np.array_equal(crops.layer(name, row), kept.layer(name, row)) for name in kept.kept)
+    assert verify(tmp_path / "merged.h5").ok
+
+
+def test_a_wrong_name_or_row_is_not_taken_for_damage(file):
+    crops = open_dataset(file)
+    with pytest.raises(InputError, match="Did you mean 'distance_m'"):
+        crops.column("distance")
+    with pytest.raises(InputError, match="no layer 'frame'"):
+        crops.layer("frame", 0)
+    for read in (crops.image, lambda row: crops.layer("depth", row)):
+        with pytest.raises(IndexError):
+            read(12)
+
+
+def test_a_refused_file_can_be_mended_in_place(file):
+    good = file.read_bytes()
+    with h5py.File(file, "r+") as data:
+        del data["crops/flags"]
+    with pytest.raises(InputError) as refused:
+        open_dataset(file)
+    file.write_bytes(good)
+    assert verify(file).ok, refused
+
+
 def test_an_unfinished_capture_needs_partial(tmp_path):
     capture(tmp_path / "orbit", simulator=failing_at(1, 2))
     with pytest.raises(InputError, match=r"2 planned views are missing.*--partial"):
@@ -153,6 +192,14 @@ def test_verify_finds_wrong_geometry(file, name, change, message):
     result = verify(file)
     assert result.faulty == 1
     assert message in result.faults[0]
+
+
+def test_previews_tell_names_apart_that_the_font_lacks(tmp_path):
+    sheets = set()
+    for name in ("李", "明"):
+        capture(tmp_path / name, grid(control=True), people=[Person(name=name)])
+        sheets.add(write_previews(tmp_path / name, tmp_path / f"{name}-pictures")[0].read_bytes())
+    assert len(sheets) == 2
 
 
 def test_previews(file, tmp_path):

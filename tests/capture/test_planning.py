@@ -57,7 +57,7 @@ def test_any_two_axes_give_the_same_view():
 def test_unreachable_altitudes_are_skipped():
     plan = planned(angles=1, distances="6,20", altitudes="5,10")
     assert [view.view[2:] for view in plan.views(ADA)] == [(6, 5), (20, 5), (20, 10)]
-    assert plan.views_asked == 4
+    assert (plan.views_asked, plan.count_views(CAST)) == (4, 30)
 
 
 @pytest.mark.parametrize(
@@ -108,6 +108,13 @@ def test_a_random_view_depends_on_its_person_and_number_alone():
     assert scenes(3).items() < scenes(6).items()
     assert scenes(6, lambda key: key.startswith("v004")).items() < scenes(6).items()
     assert len(set(scenes(6).values())) == 6
+
+
+def test_presets_share_no_view_or_scene():
+    plans = [RandomViewsPlan(count=6, preset=load_preset(name)) for name in ("aerial", "street")]
+    shots = [shot for plan in plans for shot in plan.shots(ADA, Cardboard())]
+    facts = [(shot.view.azimuth_deg, shot.subject.spot, shot.scene.light.sun_heading_deg) for shot in shots]
+    assert [len(set(values)) for values in zip(*facts, strict=True)] == [12, 12, 12]
 
 
 def test_random_views_tell_nothing_about_attributes():

@@ -9,6 +9,7 @@ from typer import Option
 from airsim_capture.cli import unreal_options as unreal
 from airsim_capture.foundation.commands import JsonFlag, show_note, show_result
 from airsim_capture.foundation.errors import InputError, SimulatorError
+from airsim_capture.foundation.names import counted
 from airsim_capture.foundation.progress import progress_bar
 from airsim_capture.simulators.airsim.options import (
     DEFAULT_CAMERA,
@@ -31,7 +32,7 @@ def orbit(
         Path | None, Option(metavar="FILE", help="People, as YAML or CSV. [default: a cast of ten]")
     ] = None,
     random: Annotated[int | None, Option(metavar="N", help="Capture N generated people instead.")] = None,
-    seed: Annotated[int, Option(min=0, metavar="S", help="Settles random people and random views.")] = 0,
+    seed: Annotated[int, Option(min=0, max=2**64, metavar="S", help="Settles random people and random views.")] = 0,
     boost_rare: Annotated[
         float, Option(min=0, max=1, help="Random people's attributes: 0 as frequent as in Market-1501, 1 all alike.")
     ] = 0.0,
@@ -75,7 +76,7 @@ def orbit(
     """
     from airsim_capture.cli.plan_options import choose_people, choose_plan, expect_actors, served_lens
     from airsim_capture.planning.options import parse_lens
-    from airsim_capture.simulators.connect import EMBEDDED, connect
+    from airsim_capture.simulators.protocol import EMBEDDED
 
     options = UnrealOptions(
         fly, in_place, unreal.parse_stage(stage), spawn, depth_check, warmup, timeout, vehicle, camera
@@ -83,13 +84,13 @@ def orbit(
     in_unreal = sim not in (None, EMBEDDED)
     if not in_unreal and options != UnrealOptions():
         raise InputError("The options marked `Unreal:` in --help need --sim airsim://HOST:PORT.")
-    if in_unreal:
-        people = expect_actors(str(sim), asset or [], manifest, random)
-    else:
-        people = choose_people(asset or [], manifest, random, seed, boost_rare, sim)
     shared = {"lens": parse_lens(resolution, hfov, dfov), "seed": seed, "boost_rare": boost_rare, "control": control}
     grid = {"azimuths": azimuths, "distances": distances, "elevations": elevations, "altitudes": altitudes}
     plan = choose_plan(shared, keep, angles, grid, views, preset)
+    if in_unreal:
+        people = expect_actors(str(sim), asset or [], manifest, random)
+    else:
+        people = choose_people(asset or [], manifest, random, plan, sim)
     plan.check(people)
     if dry_run:
         from airsim_capture.planning.estimate import estimate
@@ -110,8 +111,10 @@ def orbit(
             plan = plan.model_copy(update={"lens": served_lens(connected.resolution, resolution, hfov, dfov)})
             result = connected.capture(out, asset or [], manifest, plan, threads, progress_bar)
     else:
-        with hold_folder(out) as writer, connect(EMBEDDED) as simulator:
-            result = capture_into(writer, simulator, plan, people, threads, progress_bar)
+        with hold_folder(out) as writer:
+            from airsim_capture.simulators.embedded.simulator import EmbeddedSimulator
+
+            result = capture_into(writer, EmbeddedSimulator(), plan, people, threads, progress_bar)
     show_result(_describe_capture(result, out), {"out": out, **asdict(result)}, as_json)
     if result.failed:
         raise SimulatorError(
@@ -123,13 +126,14 @@ def orbit(
 def _describe_estimate(expected: "Estimate") -> str:
     heights = ", ".join(f"{pixels} px at {distance:g} m" for distance, pixels in expected.pixel_heights.items())
     return (
-        f"{expected.views:,} views of {_people(expected.people)}.{_describe_skipped(expected.skipped)}\n"
+        f"{counted(expected.views, 'view')} of {counted(expected.people, 'person', 'people')}."
+        f"{_describe_skipped(expected.skipped)}\n"
         f"Pixel heights: about {heights}.\nDisk: about {expected.disk_bytes / 1e6:,.1f} MB."
     )
 
 
 def _describe_capture(result: "Captured", out: Path) -> str:
-    text = f"Captured {result.captured:,} crops of {_people(result.people)} into {out}."
+    text = f"Captured {counted(result.captured, 'crop')} of {counted(result.people, 'person', 'people')} into {out}."
     if result.captured != result.crops:
         text += f" It now holds {result.crops:,}."
     if result.flagged:
@@ -138,8 +142,4 @@ def _describe_capture(result: "Captured", out: Path) -> str:
 
 
 def _describe_skipped(count: int) -> str:
-    return f" Skipped {count:,} views whose altitude cannot be reached." if count else ""
-
-
-def _people(count: int) -> str:
-    return "1 person" if count == 1 else f"{count:,} people"
+    return f" Skipped {counted(count, 'view')} whose altitude cannot be reached." if count else ""

@@ -25,14 +25,15 @@ _GRID_FIELDS = {
 
 
 def choose_people(
-    assets: Sequence[str], manifest: Path | None, random: int | None, seed: int, boost_rare: float, sim: str | None
+    assets: Sequence[str], manifest: Path | None, random: int | None, plan: AnyPlan, sim: str | None
 ) -> list[Person]:
     if random is not None:
         if assets or manifest:
             raise InputError("--random generates its own people. Leave out --asset and --manifest.")
         if not 1 <= random <= MAX_PEOPLE:
             raise InputError(f"--random must be from 1 to {MAX_PEOPLE:,}, not {random:,}.")
-        return [random_person(seed, index, boost_rare) for index in range(random)]
+        plan.check_size(random)
+        return [random_person(plan.seed, index, plan.boost_rare) for index in range(random)]
     if not assets:
         raise InputError("Say whom to capture: --asset NAME, --asset all or --random N.")
     if manifest is None:

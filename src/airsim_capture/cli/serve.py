@@ -39,19 +39,18 @@ def serve(
     from airsim_capture.serving.server import AirSimServer
     from airsim_capture.serving.service import Service, served_settings
     from airsim_capture.simulators.airsim.dialects import DIALECTS
-    from airsim_capture.simulators.connect import EMBEDDED, connect
+    from airsim_capture.simulators.embedded.simulator import EmbeddedSimulator
 
     if settings and (mode or resolution):
         raise InputError("--settings gives the mode and the resolution. Leave out --mode and --resolution.")
     lens, spoken = parse_lens(resolution, None, None), DIALECTS[dialect]
     text = read_user_text(settings) if settings else served_settings(spoken, (mode or ModeName.MULTIROTOR).value, lens)
     people = load_manifest(manifest) if manifest else bundled_cast()
-    with connect(EMBEDDED) as simulator:
-        service = Service(simulator, people, spoken, text, settings, on_missing=_name_missing_call)
-        with AirSimServer(service.dispatcher, host, port) as server, suppress(KeyboardInterrupt):
-            service.warm_up()
-            echo(f"Serving {spoken.title} at {server.address}, with {len(people)} people. Ctrl-C stops it.")
-            server.serve_forever()
+    service = Service(EmbeddedSimulator(), people, spoken, text, settings, on_missing=_name_missing_call)
+    with AirSimServer(service.dispatcher, host, port) as server, suppress(KeyboardInterrupt):
+        service.warm_up()
+        echo(f"Serving {spoken.title} at {server.address}, with {len(people)} people. Ctrl-C stops it.")
+        server.serve_forever()
 
 
 def _name_missing_call(method: str) -> None:

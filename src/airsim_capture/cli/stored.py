@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from airsim_capture.foundation.commands import JsonFlag, OverwriteFlag, show_result
 from airsim_capture.foundation.errors import InputError
+from airsim_capture.foundation.names import counted
 from airsim_capture.foundation.progress import progress_bar
 
 Source = Annotated[Path, Argument(metavar="DIR|FILE.h5", help="A capture folder or an exported file.")]
@@ -30,7 +31,7 @@ def export(
     from airsim_capture.storage.export import export_hdf5
 
     result = export_hdf5(inputs, out, overwrite=overwrite, partial=partial, progress=progress_bar)
-    text = f"Wrote {result.crops:,} crops of {result.people:,} people to {out}."
+    text = f"Wrote {_crops_of(result.crops, result.people)} to {out}."
     if result.repeats:
         text += f" {result.repeats:,} stood in several inputs, and were written once."
     if result.missing:
@@ -49,7 +50,7 @@ def verify(source: Source, as_json: JsonFlag = False) -> None:
 
     result = verify.verify(source, progress_bar)
     state = "complete, and all of them decode and reproject" if result.ok else "not sound"
-    summary = f"{source}: {result.crops:,} crops of {result.people:,} people ({result.flagged:,} flagged): {state}."
+    summary = f"{source}: {_crops_of(result.crops, result.people)} ({result.flagged:,} flagged): {state}."
     show_result("\n".join([summary, *result.faults]), {"ok": result.ok, **asdict(result)}, as_json)
     if not result.ok:
         mend = "Run its `capture orbit` command again" + ("." if source.is_dir() else ", and export anew.")
@@ -72,7 +73,7 @@ def preview(
     """
     from airsim_capture.storage.preview import write_previews
 
-    whole = source.absolute()
+    whole = source.resolve()
     folder = out or whole.parent / f"{whole.name.removesuffix('.h5')}-preview"
     files = write_previews(source, folder, asset or (), progress=progress_bar)
     show_result(f"Drew {len(files)} sheets and videos into {folder}.", {"files": files}, as_json)
@@ -97,3 +98,7 @@ def relabel(
     if result.unlisted:
         text += f" The manifest has no attributes for {', '.join(result.unlisted)}."
     show_result(text, asdict(result), as_json)
+
+
+def _crops_of(crops: int, people: int) -> str:
+    return f"{counted(crops, 'crop')} of {counted(people, 'person', 'people')}"

@@ -7,7 +7,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from airsim_capture.foundation.atomic import writing_to
-from airsim_capture.foundation.errors import StorageError
+from airsim_capture.foundation.errors import InputError, StorageError
 
 LOCK_NAME = ".lock"
 
@@ -15,6 +15,8 @@ LOCK_NAME = ".lock"
 @contextmanager
 def sole_writer(folder: Path) -> Iterator[None]:
     """Makes `folder` if needed and holds it for the block."""
+    if folder.is_file():
+        raise InputError(f"{folder} is a file, and a folder is needed. Choose another --out.")
     lock = FileLock(folder / LOCK_NAME, timeout=0)
     with writing_to(folder):
         folder.mkdir(parents=True, exist_ok=True)

@@ -1,4 +1,4 @@
-"""Turns users' text into file names that every system accepts."""
+"""Names for things: file names that every system accepts, and nouns with their counts."""
 
 import re
 
@@ -14,3 +14,7 @@ def file_stem(text: str) -> str:
     if plain == text and not _RESERVED_ON_WINDOWS.fullmatch(plain):
         return plain
     return f"{plain}~{stable_seed(text) % 16**8:08x}"
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    return f"1 {noun}" if count == 1 else f"{count:,} {plural or noun + 's'}"

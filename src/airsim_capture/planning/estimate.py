@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from airsim_capture.foundation.arrays import Floats
 from airsim_capture.foundation.sampling import spread
 from airsim_capture.geometry.boxes import WINDOW_MARGIN, WINDOW_MARGIN_PX
 from airsim_capture.geometry.camera import Camera
@@ -16,13 +17,14 @@ from airsim_capture.scenes.scene import PlacedPerson, Spot
 
 MOST_PEOPLE_SAMPLED = 20
 MOST_VIEWS_SAMPLED = 400
+MOST_VIEWS_LISTED = 100_000
 DISK_BLOCK_BYTES = 4096
 RECORD_BYTES = 900
 
 # Fitted to the embedded simulator's walking people and their files.
 BODY_RADIUS_M = 0.15
-REACH_RADIUS_M = 0.4
-BYTES_PER_PIXEL = {"image": 1.8, "mask": 0.03, "parts": 0.05, "depth": 3.5, "frames": 1.5}
+REACH_RADIUS_M = 0.33
+BYTES_PER_PIXEL = {"image": 1.7, "mask": 0.05, "parts": 0.07, "depth": 4.05, "frames": 1.2}
 
 
 @dataclass(frozen=True)
@@ -37,36 +39,44 @@ class Estimate:
 
 
 def estimate(plan: Plan, people: Sequence[Person]) -> Estimate:
-    views = sum(len(plan.views(person)) for person in people)
+    views = plan.count_views(people)
     sample = [
         (person, planned.view)
-        for person in spread(people, MOST_PEOPLE_SAMPLED)
+        for person in spread(people, min(MOST_PEOPLE_SAMPLED, MOST_VIEWS_LISTED // plan.views_asked + 1))
         for planned in spread(
             sorted(plan.views(person), key=lambda planned: planned.view.distance_m), MOST_VIEWS_SAMPLED
         )
     ]
-    heights: dict[float, list[int]] = {}
-    sizes = []
-    for person, view in sample:
-        pixel_height, size = _measure(plan, person, view)
-        heights.setdefault(round(view.distance_m, 1), []).append(pixel_height)
-        sizes.append(size)
+    heights, sizes = np.transpose([_measure(plan, person, view) for person, view in sample])
+    distances = np.array([view.distance_m for _, view in sample])
     return Estimate(
         people=len(people),
         views=views,
         skipped=plan.views_asked * len(people) - views,
-        pixel_heights={distance: round(np.median(heights[distance])) for distance in spread(sorted(heights), 7)},
+        pixel_heights=_typical_heights(distances, heights),
         disk_bytes=round(np.mean(sizes) * views),
     )
+
+
+def _typical_heights(distances_m: Floats, heights_px: Floats) -> dict[float, int]:
+    """The views within a tenth of a distance speak for it, since random views share none."""
+    typical = {}
+    for shown_m in spread(np.unique(distances_m.round(1)).tolist(), 7):
+        near = np.abs(distances_m - shown_m) <= 0.1 * shown_m
+        typical[shown_m] = round(np.median(heights_px[near] * distances_m[near]) / shown_m)
+    return typical
 
 
 def _measure(plan: Plan, person: Person, view: View) -> tuple[int, int]:
     placed = PlacedPerson(person, Spot("", (0.0, 0.0, 0.0), 0.0))
     camera, frame = Camera(plan.lens, orbit_pose(view, placed.middle_m, 0.0)), plan.lens.frame
-    window = camera.box_around(placed.cylinder(REACH_RADIUS_M)).grown(WINDOW_MARGIN, WINDOW_MARGIN_PX).clipped(frame)
+    limbs = placed.cylinder(REACH_RADIUS_M)
+    limbs[:, 2] = placed.middle_m[2]
+    box = camera.box_around(np.concatenate([placed.cylinder(BODY_RADIUS_M), limbs]))
+    window = box.grown(WINDOW_MARGIN, WINDOW_MARGIN_PX).clipped(frame)
     sizes = [
         BYTES_PER_PIXEL[layer] * (frame if layer == "frames" else window).area
         for layer in ("image", "mask", *plan.keep)
     ]
     on_disk = RECORD_BYTES + sum(math.ceil(size / DISK_BLOCK_BYTES) * DISK_BLOCK_BYTES for size in sizes)
-    return camera.box_around(placed.cylinder(BODY_RADIUS_M)).clipped(frame).height, on_disk
+    return box.clipped(frame).height, on_disk

@@ -1,6 +1,7 @@
 """The grid orbit: everyone on one spot, in one light and pose, seen from the same views."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import product, repeat
 from typing import Annotated, ClassVar, Literal, Self
@@ -70,6 +71,10 @@ class GridPlan(Plan):
                 )
             for view in views:
                 _refuse_unflyable(view, person)
+
+    def count_views(self, people: Sequence[Person]) -> int:
+        heights = Counter(self._stand_in(person).height_m for person in people)
+        return len(self.azimuths_deg) * sum(len(list(self._profile(height))) * n for height, n in heights.items())
 
     def _views(self, person: Person) -> Sequence[PlannedView]:
         profile = [(level, view[1:], side_key(view)) for level, view in self._profile(person.height_m)]

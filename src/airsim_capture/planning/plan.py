@@ -53,8 +53,15 @@ class Plan(Document):
 
     def check(self, people: Sequence[Person]) -> None:
         """Refuses a plan that is too large or cannot be flown."""
-        if (crops := self.views_asked * len(people)) > MAX_CROPS:
+        self.check_size(len(people))
+
+    def check_size(self, people: int) -> None:
+        if (crops := self.views_asked * people) > MAX_CROPS:
             raise InputError(f"The plan has {crops:,} views, past the limit of {MAX_CROPS:,}. Split it over folders.")
+
+    def count_views(self, people: Sequence[Person]) -> int:
+        """Those that can be, without listing them."""
+        return self.views_asked * len(people)
 
     def views(self, person: Person) -> Sequence[PlannedView]:
         return self._views(self._stand_in(person))

@@ -14,6 +14,9 @@ from airsim_capture.geometry.camera import Camera
 from airsim_capture.people.person import Person
 from airsim_capture.scenes.scene import Place, PlacedPerson, Scene, Spot
 
+EMBEDDED = "embedded"
+"""The name of the simulator that needs no Unreal."""
+
 Layer = Literal["depth", "parts"]
 """Drawn only on request. Colour and the instance mask always are."""
 

@@ -1,7 +1,7 @@
 """Stored crops, as both a capture folder and an HDF5 file offer them."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -11,12 +11,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from airsim_capture.foundation.arrays import Floats, Pixels
+from airsim_capture.foundation.errors import InputError
 from airsim_capture.foundation.images import decode_depth, decode_gray, decode_rgb
 from airsim_capture.geometry.boxes import MODEL_MARGIN, Box
 from airsim_capture.storage.records import CROP_COLUMNS, BoxSource, Flag, Records
 
 BLOCK_ROWS = 512
 MOST_BLOCKS_KEPT = 128
+_DECODERS: dict[str, Callable[[Pixels, str], NDArray[Any]]] = {
+    "mask": decode_gray,
+    "parts": decode_gray,
+    "depth": decode_depth,
+    "frames": decode_rgb,
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,6 +151,7 @@ class StoredCrops(Sequence[Crop]):
         return self._columns[name]
 
     def image(self, row: int) -> Pixels:
+        row = range(len(self))[row]
         return decode_rgb(self.encoded("image", row), f"{self.path}: crop {row}")
 
     def person_image(self, row: int) -> Pixels:
@@ -153,10 +161,12 @@ class StoredCrops(Sequence[Crop]):
 
     def layer(self, name: str, row: int) -> NDArray[Any] | None:
         """`mask`, `parts`, `depth` (metres) or `frames` (RGB) of one crop; None if it was not kept."""
+        if name not in _DECODERS:
+            raise InputError(f"There is no layer {name!r}. The layers are {', '.join(_DECODERS)}.")
+        row = range(len(self))[row]
         if name not in ("mask", *self.kept) or not (encoded := self.encoded(name, row)).size:
             return None
-        decode = decode_depth if name == "depth" else decode_rgb if name == "frames" else decode_gray
-        return decode(encoded, f"{self.path}: {name} {row}")
+        return _DECODERS[name](encoded, f"{self.path}: {name} {row}")
 
 
 def _around_box(image: Pixels, window: Box, box: Box) -> Pixels:

@@ -13,9 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from airsim_capture.foundation.arrays import Pixels
-from airsim_capture.foundation.errors import InputError
+from airsim_capture.foundation.errors import InputError, suggest
 from airsim_capture.foundation.versions import check_format_version
 from airsim_capture.storage.crops import BLOCK_ROWS, People, StoredCrops
+from airsim_capture.storage.hdf5_heaps import find_endless_heap
 from airsim_capture.storage.records import CROP_COLUMNS, RECORD, Records
 
 FORMAT_VERSION = 1
@@ -36,19 +37,27 @@ class Dataset(StoredCrops):
         self._process = -1
         self._open_file: Any = None
         self._datasets: dict[str, Any] = {}
-        with self._reading():
-            root = self._file.attrs
-            if "format_version" not in root or "crops" not in self._file:
-                raise InputError(f"{path} is an HDF5 file, but no data set. Make one with `capture export`.")
-            check_format_version(path, int(root["format_version"]), FORMAT_VERSION)
-            self.plans = json.loads(root["plans"])
-            self.simulator = str(root["simulator"])
-            self.kept = tuple(layer for layer in ("depth", "frames", "parts") if LAYER_PATHS[layer] in self._file)
-            self._missing = int(root.get("missing_crops", 0))
-            self._length = len(self._dataset("crops/image"))
-            for name in ("mask", *(CROP_COLUMNS.names or ())):
-                if len(self._dataset(f"crops/{name}")) != self._length:
-                    raise ValueError(f"crops/{name} and crops/image differ in length")
+        try:
+            with self._reading():
+                self._read_root()
+        except InputError:
+            # While the file is open, HDF5 would answer from its cache even after a good copy had replaced it.
+            self.close()
+            raise
+
+    def _read_root(self) -> None:
+        root = self._file.attrs
+        if "format_version" not in root or "crops" not in self._file:
+            raise InputError(f"{self.path} is an HDF5 file, but no data set. Make one with `capture export`.")
+        check_format_version(self.path, int(root["format_version"]), FORMAT_VERSION)
+        self.plans = [dict(plan) for plan in json.loads(root["plans"])]
+        self.simulator = str(root["simulator"])
+        self.kept = tuple(layer for layer in ("depth", "frames", "parts") if LAYER_PATHS[layer] in self._file)
+        self._missing = int(root.get("missing_crops", 0))
+        self._length = len(self._dataset("crops/image"))
+        for name in ("mask", *(CROP_COLUMNS.names or ())):
+            if len(self._dataset(f"crops/{name}")) != self._length:
+                raise ValueError(f"crops/{name} and crops/image differ in length")
 
     def __len__(self) -> int:
         return self._length
@@ -66,6 +75,10 @@ class Dataset(StoredCrops):
         return self._read(LAYER_PATHS[layer], stored_row)
 
     def _read_column(self, name: str) -> NDArray[Any]:
+        with self._reading():
+            names = list(self._file["crops"])
+        if name not in names:
+            raise InputError(f"{self.path} has no column {name!r}.{suggest(name, names)}")
         return self._read(f"crops/{name}")
 
     def _read_block(self, number: int) -> Records:
@@ -129,9 +142,11 @@ class Dataset(StoredCrops):
         except InputError:
             raise
         except (OSError, LookupError, ValueError, TypeError, RuntimeError, AttributeError) as error:
-            raise InputError(
-                f"{self.path} is cut off, damaged or no HDF5 data set ({error}). Copy or export it again."
-            ) from error
+            raise _damaged(self.path, error) from error
+
+
+def _damaged(path: Path, cause: object) -> InputError:
+    return InputError(f"{path} is cut off, damaged or no HDF5 data set ({cause}). Copy or export it again.")
 
 
 def open_dataset(path: str | os.PathLike[str]) -> Dataset:
@@ -141,4 +156,6 @@ def open_dataset(path: str | os.PathLike[str]) -> Dataset:
         raise InputError(f"{path} is a folder, not an HDF5 file. Make one with: capture export {path} --out data.h5")
     if not file.exists():
         raise InputError(f"{path} does not exist.")
+    if (heap := find_endless_heap(file)) is not None:
+        raise _damaged(file, f"zeros in the heap at byte {heap:,}")
     return Dataset(file)

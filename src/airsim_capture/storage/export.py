@@ -18,6 +18,7 @@ from airsim_capture.foundation.errors import InputError
 from airsim_capture.foundation.progress import Progress, no_progress
 from airsim_capture.foundation.versions import package_version
 from airsim_capture.people.attributes import ATTRIBUTE_NAMES, UNKNOWN
+from airsim_capture.simulators.protocol import EMBEDDED
 from airsim_capture.storage.crops import BLOCK_ROWS, People, StoredCrops
 from airsim_capture.storage.dataset import FORMAT_VERSION, LAYER_PATHS
 from airsim_capture.storage.hdf5_writing import write_hdf5
@@ -92,15 +93,19 @@ def _refuse_mixed_control(sources: Sequence[StoredCrops]) -> None:
 
 
 def _merge_people(sources: Sequence[StoredCrops]) -> People:
-    """Equal uids are one person. A label that only one input knows is kept."""
-    merged: dict[str, tuple[str, str, NDArray[np.int8], Path]] = {}
+    """Equal uids are one person. A label that only one input knows is kept, unless the person is drawn by it."""
+    merged: dict[str, tuple[str, str, NDArray[np.int8], StoredCrops]] = {}
     for source in sources:
         people = source.people
         for uid, name, split, labels in zip(people.uids, people.names, people.splits, people.attributes, strict=True):
-            _, _, known, first = merged.setdefault(uid, (name, split, labels.copy(), source.path))
-            if (clashes := (known != labels) & (known != UNKNOWN) & (labels != UNKNOWN)).any():
+            _, _, known, first = merged.setdefault(uid, (name, split, labels.copy(), source))
+            clashes = known != labels
+            # The embedded simulator makes up what is unknown, so the other input's label would not fit those pictures.
+            if EMBEDDED not in f"{first.simulator}+{source.simulator}".split("+"):
+                clashes &= (known != UNKNOWN) & (labels != UNKNOWN)
+            if clashes.any():
                 raise InputError(
-                    f"{first} and {source.path} label {name} differently ({ATTRIBUTE_NAMES[clashes.argmax()]}). "
+                    f"{first.path} and {source.path} label {name} differently ({ATTRIBUTE_NAMES[clashes.argmax()]}). "
                     "Mend one with `capture relabel`, or give different people different names."
                 )
             np.maximum(known, labels, out=known)
@@ -132,7 +137,8 @@ class _CropWriter:
         self._check_disk = check_disk
         self._rows = {uid: row for row, uid in enumerate(people.uids)}
         self._ids: dict[str, dict[bytes, int]] = {"camera": {}, "place": {}}
-        self._seen: set[int] | None = set() if len(sources) > 1 else None
+        self._row_of_crop: dict[int, int] | None = {} if len(sources) > 1 else None
+        self._layers_with_gaps: set[str] = set()
         layers = ["image", "mask", *sorted({layer for source in sources for layer in source.kept})]
         self._buffers: dict[str, list[Pixels]] = {layer: [] for layer in layers}
         self._buffered_bytes = 0
@@ -163,16 +169,28 @@ class _CropWriter:
     def _add_layers(self, source: StoredCrops, row: int, shot: int) -> bool:
         present = ("image", "mask", *source.kept)
         encoded = {layer: source.encoded(layer, row) if layer in present else _NOTHING for layer in self._buffers}
-        if self._seen is not None:
-            if (fingerprint := shot ^ zlib.crc32(encoded["image"].data)) in self._seen:
+        if self._row_of_crop is not None:
+            if (fingerprint := shot ^ zlib.crc32(encoded["image"].data)) in self._row_of_crop:
+                self._fill_gaps(self._row_of_crop[fingerprint], encoded)
                 return False
-            self._seen.add(fingerprint)
+            self._row_of_crop[fingerprint] = len(self._row_of_crop)
         for layer, content in encoded.items():
+            if not content.size:
+                self._layers_with_gaps.add(layer)
             self._buffers[layer].append(content)
             self._buffered_bytes += content.size
         if self._buffered_bytes > BUFFER_BYTES:
             self._flush()
         return True
+
+    def _fill_gaps(self, row: int, encoded: dict[str, Pixels]) -> None:
+        """A repeat of a crop may bring layers that were not kept the first time."""
+        for layer in self._layers_with_gaps:
+            if encoded[layer].size:
+                self._flush()
+                if not (stored := self._file[LAYER_PATHS[layer]])[row].size:
+                    stored[row] = encoded[layer]
+                    self._check_disk()
 
     def _add_columns(self, block: Records) -> None:
         for name, ids in self._ids.items():

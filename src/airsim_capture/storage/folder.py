@@ -3,7 +3,6 @@
 import zlib
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -69,7 +68,7 @@ class CaptureFolder(StoredCrops):
         except FileNotFoundError:
             raise InputError(f"{path} is missing. Run the same `capture orbit` again to retake it.") from None
         if zlib.crc32(content) != entry["file_checksums"][slot]:
-            raise InputError(f"{path} is damaged. Delete it, and run the same `capture orbit` again to retake it.")
+            raise InputError(f"{path} is damaged. Run the same `capture orbit` again to retake it.")
         return np.frombuffer(content, np.uint8)
 
     def file_of(self, layer: str, person_row: int, view_key: bytes) -> str:
@@ -78,19 +77,17 @@ class CaptureFolder(StoredCrops):
             raise InputError(f"{self.path / JOURNAL_NAME} does not belong to this folder's people and views.")
         return crop_file(layer, self._stems[person_row], view_key.decode())
 
-    def files_in_place(self) -> NDArray[np.bool_]:
-        """For each crop, whether all its files have their journalled size. A power cut can leave them short."""
-        return np.fromiter((self._has_files(entry) for block in self.blocks() for entry in block), bool)
+    def files_intact(self) -> NDArray[np.bool_]:
+        """For each crop, whether its files are as journalled. A power cut can leave them short, or full of zeros."""
+        return np.fromiter(map(self._is_intact, range(len(self))), bool)
 
-    def _has_files(self, entry: Any) -> bool:
+    def _is_intact(self, row: int) -> bool:
         try:
-            return all(
-                (self.path / self.file_of(layer, entry["person"], entry["view_key"])).stat().st_size == size
-                for layer, size in zip(LAYERS, entry["file_sizes"].tolist(), strict=True)
-                if size
-            )
-        except FileNotFoundError:
+            for layer in ("image", "mask", *self.kept):
+                self.encoded(layer, row)
+        except InputError:
             return False
+        return True
 
     def _read_block(self, number: int) -> Records:
         return self.journal.block(number)

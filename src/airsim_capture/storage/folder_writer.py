@@ -102,9 +102,9 @@ class FolderWriter:
 
     def _drop_unfinished(self) -> None:
         folder = CaptureFolder(self.path)
-        in_place = folder.files_in_place()
-        self._done = np.sort(folder.column("shot")[in_place])
-        folder.journal.keep_only(in_place)
+        intact = folder.files_intact()
+        self._done = np.sort(folder.column("shot")[intact])
+        folder.journal.keep_only(intact)
         # Until `finish` writes it again, the table would be taken for whole.
         (self.path / TABLE_NAME).unlink(missing_ok=True)
 

@@ -1,5 +1,6 @@
 """Pictures of stored crops: a sheet of the people, and a contact sheet and a video of each one's orbit."""
 
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +12,7 @@ from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from airsim_capture.foundation.atomic import atomic_path
 from airsim_capture.foundation.errors import InputError, StorageError
-from airsim_capture.foundation.names import file_stem
+from airsim_capture.foundation.names import counted, file_stem
 from airsim_capture.foundation.progress import Progress, no_progress
 from airsim_capture.foundation.sampling import spread
 from airsim_capture.people.attributes import Attributes
@@ -82,9 +83,9 @@ def _people_sheet(crops: StoredCrops, orbits: dict[int, list[list[int]]]) -> Ima
     cells = []
     for rings in list(orbits.values())[: MOST_COLUMNS * MOST_ROWS // 2]:
         front, back = (crops[rings[0][index]] for index in (len(rings[0]) // 12, len(rings[0]) * 7 // 12))
-        cells += [_Cell(front, front.name), _Cell(back, "")]
+        cells += [_Cell(front, _printable(front.name)), _Cell(back, "")]
     return _sheet(
-        f"{len(cells) // 2} people, each from their nearest views",
+        f"{counted(len(cells) // 2, 'person', 'people')}, from their nearest views",
         [cells[i : i + 10] for i in range(0, len(cells), 10)],
     )
 
@@ -95,7 +96,13 @@ def _contact_sheet(crops: StoredCrops, rings: list[list[int]]) -> Image.Image:
 
 
 def _title(crop: Crop) -> str:
-    return f"{crop.name}: {describe(Attributes.from_vector(crop.attributes.tolist()))}"
+    return f"{_printable(crop.name)}: {describe(Attributes.from_vector(crop.attributes.tolist()))}"
+
+
+def _printable(name: str) -> str:
+    """Pillow's own font has little beyond ASCII, so accents are dropped and other letters are given by number."""
+    bare = "".join(letter for letter in unicodedata.normalize("NFKD", name) if not unicodedata.combining(letter))
+    return bare.encode("ascii", "backslashreplace").decode()
 
 
 def _caption(crop: Crop) -> str:
@@ -115,7 +122,8 @@ def _sheet(title: str, rows: list[list[_Cell]]) -> Image.Image:
             x, y = GAP_PX + across * step_x, top + down * step_y
             sheet.paste(_fitted(cell.crop, CELL), (x, y))
             pen.text((x, y + CELL[1] + 2), cell.caption, INK, font)
-            pen.text((x + 2, y), "\n".join(str(flag.name).lower() for flag in cell.crop.flags), WARNING, font)
+            flags = "\n".join(str(flag.name).lower() for flag in cell.crop.flags)
+            pen.text((x + 2, y), flags, WARNING, font, stroke_width=2, stroke_fill=PAPER)
     return sheet
 
 
@@ -137,7 +145,8 @@ def _video_frames(crops: StoredCrops, rings: list[list[int]]) -> Iterator[Any]:
         native.thumbnail(VIDEO_PANE)
         frame.paste(_fitted(crop, VIDEO_PANE))
         frame.paste(native, (width + (width - native.width) // 2, (height - native.height) // 2))
-        ImageDraw.Draw(frame).text((8, height + 10), f"{crop.name}: {_caption(crop)}".replace("\n", ", "), INK, font)
+        caption = f"{_printable(crop.name)}: {_caption(crop)}".replace("\n", ", ")
+        ImageDraw.Draw(frame).text((8, height + 10), caption, INK, font)
         yield cv2.cvtColor(np.asarray(frame), cv2.COLOR_RGB2BGR)
 
 

@@ -14,13 +14,13 @@ from airsim_capture.simulators.embedded.renderer.frames import Renderer
 from airsim_capture.simulators.embedded.renderer.inputs import MAX_PEOPLE, Crowd, Daylight
 from airsim_capture.simulators.embedded.staging import Sun, gathered, lit_alone
 from airsim_capture.simulators.embedded.world.town import PLACES, STAGE, build_town
-from airsim_capture.simulators.protocol import Layer, Rendering
+from airsim_capture.simulators.protocol import EMBEDDED, Layer, Rendering
 
 
 class EmbeddedSimulator:
     """Pixels follow from the scene and the camera alone: not from the window, the thread or earlier calls."""
 
-    name = "embedded"
+    name = EMBEDDED
     thread_safe = True
 
     def __init__(self) -> None:
