@@ -1,6 +1,11 @@
 from .models.interface import Model as Model
 from .models.interface import Prediction as Prediction
 from .models.loading import load_model as load_model
+from .results.search import Hit as Hit
+from .results.search import Search as Search
 from .scoring.ranking import Scores as Scores
 from .scoring.ranking import score as score
 from .scoring.ranking import score_embeddings as score_embeddings
+from .search.building import write_index as write_index
+from .search.index import Index as Index
+from .search.index import open_index as open_index

@@ -7,6 +7,7 @@ import pytest
 
 import reid
 from airsim_capture import InputError, open_dataset
+from reid.search.calibration import load_calibration
 
 
 @pytest.fixture(scope="module")
@@ -34,6 +35,16 @@ def test_int8_scores_like_its_model(reid_command, model, views, orbit, tmp_path)
     full, small = (reid_command("evaluate", orbit, "--model", path, "--json").json for path in (model, tmp_path))
     assert small["map"] == pytest.approx(full["map"], abs=0.04)
     assert small["model_fingerprint"] != full["model_fingerprint"]
+    refitted, original = (load_calibration(reid.load_model(path)) for path in (tmp_path, model))
+    assert refitted.uids == original.uids
+    assert refitted.tail_starts != original.tail_starts
+
+
+def test_an_export_keeps_its_filter_and_serves_an_index(reid_command, exported, model, orbit, tmp_path):
+    assert reid_command("index", orbit, "--model", exported, "--out", tmp_path, "--json").json["calibrated"]
+    assert reid.open_index(tmp_path).header.calibration.centres == load_calibration(reid.load_model(model)).centres
+    (tmp_path / "query.jpg").write_bytes(reid.open_index(tmp_path).pictures([0])[0])
+    assert "(p300)" in reid_command("search", tmp_path / "query.jpg", "--index", tmp_path, "--top", 1).out
 
 
 def test_an_export_runs_without_torch_or_telemetry(exported):

@@ -17,6 +17,10 @@ def evaluate(
         Path | None, typer.Option(metavar="FILE.png", help="Draw each query's ranked matches, worst first.")
     ] = None,
     worst: Annotated[int, typer.Option(min=1, metavar="N", help="How many queries to draw, 50 to a picture.")] = 20,
+    rerank: Annotated[
+        bool, typer.Option("--rerank", help="Re-rank by k-reciprocal neighbours, which also uses the other queries.")
+    ] = False,
+    distractors: options.DistractorsOption = None,
     gallery: options.GalleryOption = None,
     allow_different_places: options.DifferentPlacesFlag = False,
     device: options.DeviceOption = "auto",
@@ -36,12 +40,14 @@ def evaluate(
     from reid.cli.summaries import evaluation_text
     from reid.data.opening import open_data
     from reid.experiments.evaluation import Ranking, write_match_sheets
+    from reid.experiments.explanation_scores import explained_evaluation
     from reid.scoring.protocols import GridOptions
 
-    data_set = open_data(data, attributes)
+    data_set, strangers = open_data(data, attributes), open_data(distractors) if distractors else None
     extractor = options.open_extractor(model, device, precision, no_cache)
-    ranking = Ranking(data_set, extractor, GridOptions(gallery, allow_different_places))
-    result = ranking.evaluation()
+    grid = GridOptions(gallery, allow_different_places)
+    ranking = Ranking(data_set, extractor, grid, distractors=strangers, rerank=rerank)
+    result = explained_evaluation(ranking, extractor)
     if matches:
         show_note(f"Matches: {', '.join(map(str, write_match_sheets(ranking, matches, worst)))}")
     show_result(evaluation_text(result), result.model_dump(), as_json)

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from airsim_capture import InputError
+
 if TYPE_CHECKING:
     from reid.features.extraction import Extractor
 
@@ -37,6 +39,30 @@ DifferentPlacesFlag = Annotated[
         "--allow-different-places", help="Score a grid orbit even though backgrounds may give its people away."
     ),
 ]
+ReportOption = Annotated[
+    Path, typer.Option("--out", metavar="DIR", help="Where results.json, the tables and report.html go.")
+]
+AreasOption = Annotated[
+    str | None,
+    typer.Option(
+        "--areas", metavar="LIST", help="Shares of a query's area, as 0.16,0.04.  [default: sides of 1 to 0.1]"
+    ),
+]
+DistractorsOption = Annotated[
+    Path | None,
+    typer.Option("--distractors", metavar="DATA", help="Add this data set's gallery to the gallery, as wrong answers."),
+]
+KeepOption = Annotated[
+    float,
+    typer.Option("--keep", metavar="SHARE", help="Of true matches, for the calibrated filter: 0.8 to 1 (no filter)."),
+]
+
+
+def parse_areas(text: str | None) -> list[float] | None:
+    try:
+        return None if text is None else [float(area) for area in text.split(",")]
+    except ValueError:
+        raise InputError(f"--areas {text!r} is not a list of numbers. Write it as 0.16,0.09,0.04.") from None
 
 
 def open_extractor(model: Path, device: str, precision: Precision, no_cache: bool) -> "Extractor":

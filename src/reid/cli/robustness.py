@@ -5,19 +5,22 @@ from typing import Annotated
 
 import typer
 
-from airsim_capture import InputError, JsonFlag, show_result
+from airsim_capture import JsonFlag, show_result
 from reid.cli import options
 
 
 def robustness(
     data: options.DataArgument,
-    model: options.ModelOption,
-    out: Annotated[Path, typer.Option(metavar="DIR", help="Where results.json, the tables and report.html go.")],
+    models: Annotated[
+        list[Path],
+        typer.Option(
+            "--model", metavar="MODEL", help="The folder that `reid train` made. Repeat it to compare models."
+        ),
+    ],
+    out: options.ReportOption,
     attributes: options.AttributesOption = None,
-    areas: Annotated[
-        str | None,
-        typer.Option(metavar="LIST", help="Shares of a query's area, as 0.16,0.04.  [default: sides of 1.0 to 0.1]"),
-    ] = None,
+    areas: options.AreasOption = None,
+    distractors: options.DistractorsOption = None,
     margin_kept: Annotated[
         float, typer.Option(metavar="SHARE", help="How much of its margin over chance a score must keep to hold.")
     ] = 0.8,
@@ -39,22 +42,23 @@ def robustness(
     Example:
       reid robustness orbit.h5 --model model --out report
     """
-    from reid.cli.summaries import robustness_text
+    from reid.cli.summaries import comparison_text, robustness_text
     from reid.data.opening import open_data
+    from reid.experiments.comparison import run_comparison
     from reid.experiments.robustness import RobustnessOptions, run_robustness
-    from reid.report.robustness_page import PAGE_NAME
+    from reid.report.pages import PAGE_NAME
     from reid.scoring.protocols import GridOptions
     from reid.scoring.verdicts import HoldRule
 
     grid, rule = GridOptions(gallery, allow_different_places), HoldRule(margin_kept, fewest_people)
-    settings = RobustnessOptions(grid, rule, None if areas is None else _parse_areas(areas))
+    strangers = open_data(distractors) if distractors else None
+    settings = RobustnessOptions(grid, rule, options.parse_areas(areas), strangers)
     data_set = open_data(data, attributes)
-    results = run_robustness(data_set, options.open_extractor(model, device, precision, no_cache), out, settings)
-    show_result(f"{robustness_text(results)}\n\nReport: {out / PAGE_NAME}", results.model_dump(), as_json)
-
-
-def _parse_areas(text: str) -> list[float]:
-    try:
-        return [float(area) for area in text.split(",")]
-    except ValueError:
-        raise InputError(f"--areas {text!r} is not a list of numbers. Write it as 0.16,0.09,0.04.") from None
+    extractors = [options.open_extractor(model, device, precision, no_cache) for model in models]
+    if len(extractors) == 1:
+        results = run_robustness(data_set, extractors[0], out, settings)
+        text, fields = robustness_text(results), results.model_dump()
+    else:
+        comparison = run_comparison(data_set, extractors, out, settings)
+        text, fields = comparison_text(comparison), comparison.model_dump()
+    show_result(f"{text}\n\nReport: {out / PAGE_NAME}", fields, as_json)

@@ -2,6 +2,8 @@
 
 from itertools import groupby
 
+from reid.results.comparison import Comparison
+from reid.results.filtering import Filtered, Filtering
 from reid.results.robustness import Robustness
 from reid.results.scores import Evaluation, Setting
 
@@ -17,6 +19,11 @@ def evaluation_text(result: Evaluation) -> str:
         lines.append(
             f"Attributes {mean.accuracy:.1%} (always guessing the majority {mean.majority_accuracy:.1%}){balanced}"
         )
+    if amd := result.explanations:
+        lines.append(
+            f"AMD X-mAP_e {amd.x_map_e:.1%} (blind {amd.blind_x_map_e:.1%})   X-mAP_c {amd.x_map_c:.1%} "
+            f"(blind {amd.blind_x_map_c:.1%})   ADRE {amd.adre:.1%}, on a sample of {amd.queries} x {amd.gallery} crops"
+        )
     return "\n".join([*lines, f"{result.queries:,} queries. {_setting_text(result)}"])
 
 
@@ -31,6 +38,32 @@ def robustness_text(results: Robustness) -> str:
         names, alike = zip(*group, strict=True)
         verdicts.append(f"{alike[0].headline if levels_held else 'Cannot tell'}: {', '.join(names)}")
     return "\n".join([_setting_text(results), "", *table, "", *verdicts])
+
+
+def comparison_text(comparison: Comparison) -> str:
+    first = comparison.models[0].results
+    table = [f"{'Rank-1, mAP':18}" + "".join(f"{it.name[-17:]:>18}" for it in comparison.models)]
+    for levels in zip(*(it.results.levels for it in comparison.models), strict=True):
+        scores = "".join(f"{level.rank1:11.1%}{level.map:7.1%}" for level in levels)
+        table.append(f"{levels[0].label:>9} {levels[0].pixel_height:5.0f} px{scores}")
+    return "\n".join([_setting_text(first), "", *table])
+
+
+def filtering_text(results: Filtering) -> str:
+    def cells(row: Filtered) -> str:
+        return f"{row.kept:10.1%}{row.match_recall:8.1%}{row.rank1:7.1%}"
+
+    titles = ["Top(3,3)", *([f"calibrated to {results.keep:.1%}"] if results.calibrated else [])]
+    axis = "area" if results.sweep == "area" else "distance"
+    table = [
+        f"{'no filter':>28}" + "".join(f"{title:>25}" for title in titles),
+        f"{axis:>9} {'height':>8} {'Rank-1':>9}" + f"{'kept':>10}{'matches':>8}{'Rank-1':>7}" * len(titles),
+    ]
+    for index, level in enumerate(results.levels):
+        rows: list[Filtered] = [level.loosest(results.sources[0]), *results.calibrated[index : index + 1]]
+        start = f"{level.label:>9} {level.pixel_height:5.0f} px {level.unfiltered.rank1:9.1%}"
+        table.append(start + "".join(map(cells, rows)))
+    return "\n".join([_setting_text(results), "", *table])
 
 
 def _setting_text(setting: Setting) -> str:

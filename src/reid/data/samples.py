@@ -89,6 +89,9 @@ class Samples:
     def with_role(self, *roles: Role) -> "Samples":
         return self[np.isin(self.roles, roles)]
 
+    def gallery_or_all(self) -> "Samples":
+        return self.with_role(Role.GALLERY) if (self.roles == Role.GALLERY).any() else self
+
 
 Layout = Literal["split", "views", "grid", "mixed"]
 """A data set's own queries and gallery; random views; a grid orbit; or captures that cannot be scored together."""

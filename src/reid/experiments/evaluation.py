@@ -1,6 +1,7 @@
 """`reid evaluate`: one score for a model on a data set, and the queries it did worst on."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 
@@ -11,39 +12,68 @@ from airsim_capture import write_atomically
 from reid.data.samples import Data
 from reid.experiments.measuring import describe_setting, measure
 from reid.features.extraction import Extractor
+from reid.models.interface import Prediction
 from reid.report.match_sheet import draw_match_sheet
 from reid.results.matches import Answer, RankedQuery
 from reid.results.scores import Evaluation
 from reid.scoring.distances import distance_blocks
 from reid.scoring.intervals import Resampler
 from reid.scoring.protocols import GridOptions, choose_trial
+from reid.scoring.reranking import BLENDED, NEIGHBOURS, ORIGINAL_WEIGHT, Reranker
 
 ANSWERS_SHOWN = 10
 QUERIES_PER_SHEET = 50
+RERANKED = (
+    f"Re-ranked by k-reciprocal neighbours among all queries and gallery crops (k1 {NEIGHBOURS}, k2 {BLENDED}, "
+    f"lambda {ORIGINAL_WEIGHT}); compare it only with re-ranked scores."
+)
 
 
 class Ranking:
     """A data set's queries, ranked against its gallery under its protocol."""
 
-    def __init__(self, data: Data, extractor: Extractor, grid: GridOptions | None = None) -> None:
+    def __init__(
+        self,
+        data: Data,
+        extractor: Extractor,
+        grid: GridOptions | None = None,
+        *,
+        also_seen: Collection[str] = (),
+        distractors: Data | None = None,
+        rerank: bool = False,
+    ) -> None:
+        """`also_seen` are people to leave out besides the model's own."""
         self.data, self.model = data, extractor.model
-        self.trial = choose_trial(data, self.model.seen_uids, grid or GridOptions())
-        features = extractor.features(self.trial.crops)
-        self.query = features.of(self.trial.is_query)
-        self.gallery = features.of(self.trial.is_gallery)
-        self.scores = self.trial.score(self.query.embeddings, self.gallery.embeddings)
+        seen = self.model.seen_uids.union(also_seen)
+        trial = choose_trial(data, seen, grid or GridOptions())
+        own = len(trial.crops)
+        if distractors:
+            trial = trial.with_distractors(distractors, seen)
+        self.trial = replace(trial, description=f"{trial.description} {RERANKED}") if rerank else trial
+        # Apart, so that the cached distractors serve any data set.
+        parts = [extractor.features(part) for part in (trial.crops[:own], trial.crops[own:]) if len(part)]
+        features = Prediction.joined(parts)
+        self.query, self.gallery = features.of(trial.is_query), features.of(trial.is_gallery)
+        self._reranker = Reranker(features.embeddings, trial.is_query, trial.is_gallery) if rerank else None
+        self.scores = trial.score_distances(self._distances(slice(None)))
 
     def evaluation(self) -> Evaluation:
         queries = self.trial.query
         measured = measure(queries, self.scores, self.query.attributes, self.model, Resampler(queries.persons))
-        return Evaluation(**dict(measured), **dict(describe_setting(self.data, self.model, self.trial, self.scores)))
+        setting = describe_setting(self.data, self.model, self.trial, self.scores)
+        return Evaluation(**dict(measured), **dict(setting), reranked=self._reranker is not None)
 
     def worst_first(self, most: int) -> Iterator[RankedQuery]:
         """By how far down the first true match is, then by average precision."""
         order = np.lexsort((self.scores.average_precisions, -self.scores.first_ranks))
         chosen = order[self.scores.scored[order]][:most]
-        rows = chain.from_iterable(distance_blocks(self.query.embeddings[chosen], self.gallery.embeddings))
+        rows = chain.from_iterable(self._distances(chosen))
         return map(self._ranked, chosen.tolist(), rows)
+
+    def _distances(self, queries: NDArray[np.int64] | slice) -> Iterator[NDArray[np.floating]]:
+        if self._reranker:
+            return self._reranker.distance_blocks(queries)
+        return distance_blocks(self.query.embeddings[queries], self.gallery.embeddings)
 
     def _ranked(self, query: int, distances: NDArray[np.floating]) -> RankedQuery:
         queries, gallery = self.trial.query, self.trial.gallery

@@ -31,6 +31,7 @@ def measure(
         rank5=scores.rank5,
         rank10=scores.rank10,
         map=scores.map,
+        map_at_50=scores.map_at_50,
         minp=scores.minp,
         queries=scores.queries,
         rank1_interval=resampler.mean(persons, scores.first_ranks[scores.scored] == 1).interval,
@@ -47,7 +48,7 @@ def describe_setting(data: Data, model: Model, trial: Trial, scores: Scores) -> 
     unmatched = len(trial.query) - scores.queries
     remarks = {
         "This is a control, rendered without the people: every score should be at chance.": data.control,
-        f"Left out {trial.seen_people:,} people that the model was trained or validated on.": trial.seen_people,
+        f"Left out {trial.seen_people:,} people that a model was trained or validated on.": trial.seen_people,
         f"Left out {trial.flagged_crops:,} flagged crops (cut off, hidden, dark or blown out).": trial.flagged_crops,
         f"Skipped {unmatched:,} queries that have no true match in the gallery.": unmatched,
         "Attributes are not scored: the model was trained without their labels.": not model.learned_attributes,
@@ -65,6 +66,7 @@ def describe_setting(data: Data, model: Model, trial: Trial, scores: Scores) -> 
         protocol_description=trial.description,
         identities=len(trial.query[scores.scored].uids),
         gallery=len(trial.gallery),
+        distractors=trial.distractors,
         chance_rank1=scores.chance_rank1,
         chance_map=scores.chance_map,
         seen_people_left_out=trial.seen_people,

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from airsim_capture import encode_png
+from reid.experiments.outputs import PICTURES
 from reid.experiments.sweeps import Stage
 from reid.results.robustness import Strip, StripCrop
 
 PEOPLE_SHOWN = 4
 LEVELS_SHOWN = 12
-FOLDER = "crops"
 
 
 def pick_strips(stages: Sequence[Stage]) -> tuple[list[Strip], dict[str, bytes]]:
@@ -22,7 +22,7 @@ def pick_strips(stages: Sequence[Stage]) -> tuple[list[Strip], dict[str, bytes]]
         cameras = np.unique(nearest.cameras[nearest.persons == person])
         camera, crops = cameras[row * len(cameras) // PEOPLE_SHOWN], []
         for level in levels:
-            stage, file = stages[level], f"{FOLDER}/strip-{row}-{level}.png"
+            stage, file = stages[level], f"{PICTURES}/strip-{row}-{level}.png"
             fits = (stage.queries.persons == person) & (stage.queries.cameras == camera) & stage.scores.scored
             if fits.any():
                 query = int(fits.argmax())

@@ -1,16 +1,16 @@
 """The two ways of making people smaller: flying away from them, and shrinking their crops."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from airsim_capture import InputError
 from reid.data.degradation import UNCHANGED, Degradation, Shrink
-from reid.data.samples import Integers, Samples
+from reid.data.samples import Data, Integers, Samples
 from reid.experiments.evaluation import Ranking
 from reid.features.extraction import Extractor
+from reid.models.interface import Prediction
 from reid.results.robustness import Station
 from reid.scoring.ranking import Scores
 
@@ -27,7 +27,31 @@ class Stage:
     degradation: Degradation
     pixel_heights: Integers
     scores: Scores
-    probabilities: NDArray[np.float32]
+    features: Prediction
+
+    def scored_only(self) -> "Stage":
+        """Without the queries that have no true match."""
+        rows = self.scores.scored
+        return replace(
+            self,
+            queries=self.queries[rows],
+            pixel_heights=self.pixel_heights[rows],
+            scores=self.scores.of(rows),
+            features=self.features.of(rows),
+        )
+
+
+def plan_sweep(data: Data, areas: Sequence[float] | None) -> list[Shrink]:
+    """Largest first, and without the full size, which every sweep starts from."""
+    if data.layout == "grid" and areas:
+        raise InputError(f"{data.path} is a grid orbit, which is swept by distance. Leave out --areas.")
+    if wrong := [area for area in areas or () if not 0 < area <= 1]:
+        raise InputError(f"--areas takes shares above 0 and up to 1, such as 0.16 for 16%, not {wrong[0]:g}.")
+    return [Shrink(area) for area in sorted(set(areas or PAPER_AREAS) - {1}, reverse=True)]
+
+
+def sweep(ranking: Ranking, extractor: Extractor, shrinks: Sequence[Shrink]) -> list[Stage]:
+    return sweep_distance(ranking) if ranking.data.layout == "grid" else sweep_area(ranking, extractor, shrinks)
 
 
 def sweep_distance(ranking: Ranking) -> list[Stage]:
@@ -36,28 +60,24 @@ def sweep_distance(ranking: Ranking) -> list[Stage]:
         here = queries.columns["distance_m"] == distance_m
         heights = queries.pixel_heights[here]
         station = Station(distance_m=distance_m, pixel_height=float(np.median(heights)))
-        scores, probabilities = ranking.scores.of(here), ranking.query.attributes[here]
-        stages.append(Stage(station, queries[here], UNCHANGED, heights, scores, probabilities))
+        scores, features = ranking.scores.of(here), ranking.query.of(here)
+        stages.append(Stage(station, queries[here], UNCHANGED, heights, scores, features))
     return stages
 
 
 def sweep_area(ranking: Ranking, extractor: Extractor, shrinks: Sequence[Shrink]) -> list[Stage]:
     """The queries at full size, then under each of `shrinks`. The gallery stays at full size."""
-    queries = ranking.trial.query
-
-    def stage(shrink: Shrink, scores: Scores, probabilities: NDArray[np.float32]) -> Stage:
-        heights = shrink.sides(queries.pixel_heights)
-        station = Station(area=shrink.area, pixel_height=float(np.median(heights)))
-        return Stage(station, queries, shrink, heights, scores, probabilities)
-
-    return [stage(UNCHANGED, ranking.scores, ranking.query.attributes)] + [
-        stage(shrink, ranking.trial.score(features.embeddings, ranking.gallery.embeddings), features.attributes)
-        for shrink, features in zip(shrinks, extractor.each(queries, shrinks), strict=True)
+    return [unchanged_stage(ranking)] + [
+        _area_stage(ranking, shrink, ranking.trial.score(features.embeddings, ranking.gallery.embeddings), features)
+        for shrink, features in zip(shrinks, extractor.each(ranking.trial.query, shrinks), strict=True)
     ]
 
 
-def shrinks_to(areas: Sequence[float]) -> list[Shrink]:
-    """Largest first, and without the full size, which every sweep starts from."""
-    if wrong := [area for area in areas if not 0 < area <= 1]:
-        raise InputError(f"--areas takes shares above 0 and up to 1, such as 0.16 for 16%, not {wrong[0]:g}.")
-    return [Shrink(area) for area in sorted(set(areas) - {1}, reverse=True)]
+def unchanged_stage(ranking: Ranking) -> Stage:
+    return _area_stage(ranking, UNCHANGED, ranking.scores, ranking.query)
+
+
+def _area_stage(ranking: Ranking, shrink: Shrink, scores: Scores, features: Prediction) -> Stage:
+    heights = shrink.sides(ranking.trial.query.pixel_heights)
+    station = Station(area=shrink.area, pixel_height=float(np.median(heights)))
+    return Stage(station, ranking.trial.query, shrink, heights, scores, features)

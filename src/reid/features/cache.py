@@ -1,12 +1,15 @@
 """Predictions on disk, by a key that covers all they depend on. Losing the cache costs only time."""
 
 import os
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 from zipfile import BadZipFile
 
 import numpy as np
+from numpy.typing import NDArray
 
 from airsim_capture import StorageError, atomic_path
 from reid.models.interface import Prediction
@@ -26,19 +29,25 @@ class FeatureCache:
         return cls(Path(os.environ.get("REID_CACHE") or user_cache / "airsim-capture" / "features"))
 
     def get(self, key: str) -> Prediction | None:
+        return Prediction(*arrays) if (arrays := self.read(key, ["embeddings", "attributes"])) else None
+
+    def put(self, key: str, prediction: Prediction) -> None:
+        self.write(key, embeddings=prediction.embeddings, attributes=prediction.attributes)
+
+    def read(self, key: str, names: Sequence[str]) -> list[NDArray[Any]] | None:
         try:
             with self._file(key).open("rb") as file, np.load(file) as stored:
-                prediction = Prediction(stored["embeddings"], stored["attributes"])
+                arrays = [stored[name] for name in names]
         except (OSError, EOFError, ValueError, KeyError, BadZipFile):
             return None
         with suppress(OSError):
             self._file(key).touch()
-        return prediction
+        return arrays
 
-    def put(self, key: str, prediction: Prediction) -> None:
+    def write(self, key: str, **arrays: Any) -> None:
         # A full or read-only disk here should not stop an experiment whose results go elsewhere.
         with suppress(StorageError), atomic_path(self._file(key)) as draft:
-            np.savez(draft, embeddings=prediction.embeddings, attributes=prediction.attributes)
+            np.savez(draft, **arrays)
 
     def trim(self) -> None:
         """Drops the entries that were used longest ago, down to `most_bytes`."""

@@ -29,7 +29,7 @@ class Extractor:
     def each(self, samples: Samples, degradations: Sequence[Degradation]) -> Iterator[Prediction]:
         """The features of `samples` under each degradation in turn."""
         chunks = [samples[start : start + CROPS_PER_ENTRY] for start in range(0, len(samples), CROPS_PER_ENTRY)]
-        digests = [_content_digest(chunk) if self.cache else "" for chunk in chunks]
+        digests = [content_digest(chunk) if self.cache else "" for chunk in chunks]
         with self.progress("Embedding", len(samples) * len(degradations)) as advance:
             for degradation in degradations:
                 parts = [self._chunk(*pair, degradation, advance) for pair in zip(chunks, digests, strict=True)]
@@ -44,20 +44,22 @@ class Extractor:
         if self.cache and (cached := self.cache.get(key)):
             advance(len(chunk))
             return cached
-        prediction = self.model.predict(_images(chunk, degradation, advance))
+        prediction = self.model.predict(degraded_images(chunk, degradation, advance))
         self.computed += len(chunk)
         if self.cache:
             self.cache.put(key, prediction)
         return prediction
 
 
-def _images(samples: Samples, degradation: Degradation, advance: Callable[[int], None]) -> Iterator[Pixels]:
+def degraded_images(
+    samples: Samples, degradation: Degradation, advance: Callable[[int], None] = lambda steps: None
+) -> Iterator[Pixels]:
     for index in range(len(samples)):
         yield degradation(samples.image(index))
         advance(1)
 
 
-def _content_digest(samples: Samples) -> str:
+def content_digest(samples: Samples) -> str:
     digest = hashlib.sha256()
     for row in samples.rows.tolist():
         content = samples.source.content(row)

@@ -43,7 +43,13 @@ class Decomposition(Prediction):
 class Model(ABC):
     name: str
     fingerprint: str
-    """Equal fingerprints give equal predictions. It is part of the feature cache's key."""
+    """Equal fingerprints give equal predictions. It is part of the feature cache's key.
+
+    Its first word names the weights, and ties an index to them; the rest says where they run.
+    """
+    path: Path | None = None
+    """The file that it was loaded from, beside which its calibrated filter is kept."""
+    can_decompose: bool = False
     seen_uids: frozenset[str] = frozenset()
     """The people it was trained or validated on, whom evaluation leaves out."""
     learned_attributes: frozenset[str] = frozenset()
@@ -63,6 +69,8 @@ class Model(ABC):
 
 class CardedModel(Model):
     """A model of ours, whatever runs it. Its `card` records its shape, preprocessing and training."""
+
+    path: Path
 
     def __init__(self, name: str, path: Path, card: ModelCard, fingerprint: str) -> None:
         self.name, self.path, self.card, self.fingerprint = name, path, card, fingerprint

@@ -17,8 +17,9 @@ def load_model(path: str | os.PathLike[str], device: str = "auto", precision: Pr
     By default it runs on CUDA if there is one, and in bf16 where the hardware is fast at that.
     """
     with naming_missing_extra():
-        if Path(path, EXPORT_NAME).is_file():
-            return ExportedModel(Path(path), device, precision)
+        folder = Path(path).parent if Path(path).name == EXPORT_NAME else Path(path)
+        if (folder / EXPORT_NAME).is_file():
+            return ExportedModel(folder, device, precision)
         from reid.models.devices import choose_device
         from reid.models.runtime import TrainedModel
 

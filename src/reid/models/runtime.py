@@ -36,13 +36,14 @@ class TrainedModel(CardedModel):
         with file.open("rb") as weights:
             digest = hashlib.file_digest(weights, "sha256").hexdigest()
         super().__init__(path.resolve().name, file, card, f"{digest} {device}")
+        self.can_decompose = self.network.interpreter is not None and bool(self.learned_attributes)
 
     def predict(self, images: Iterable[Pixels]) -> Prediction:
         return run_network(self.network, images, self.device)
 
     def decompose(self, images: Iterable[Pixels]) -> Decomposition:
         """What AMD's interpreter sees in the images. The features take 26 times the embeddings' memory."""
-        if self.network.interpreter is None or not self.learned_attributes:
+        if not self.can_decompose:
             raise InputError(
                 f"{self.name} cannot explain its distances: it was trained without attribute labels or without an "
                 f"interpreter. Train on from it with both: reid train DATA --init {self.name} --out NEW"

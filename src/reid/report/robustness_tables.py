@@ -1,29 +1,26 @@
 """The robustness results as CSV tables."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
-from airsim_capture import write_csv
+from reid.report.tables import Row, flat, write_tables
 from reid.results.robustness import Level, Robustness
-
-Row = dict[str, Any]
 
 
 def write_robustness_tables(results: Robustness, folder: Path) -> None:
     tables = {
-        "levels": [_flat(level.model_dump(exclude={"attributes", "groups"})) for level in results.levels],
+        "levels": [
+            flat(level.model_dump(exclude={"attributes", "groups", "explanations"})) for level in results.levels
+        ],
         "attributes": list(_score_rows(results, "attributes", "attribute")),
         "groups": list(_score_rows(results, "groups", "group")),
         "verdicts": list(_verdict_rows(results)),
         "deviations": [{"group": group, **dict(spread)} for group, spread in results.group_accuracy_std.items()],
         "maps": list(_map_rows(results)),
+        "explanations": [_station(results, it) | dict(it.explanations) for it in results.levels if it.explanations],
+        "people": list(_person_rows(results)),
     }
-    for name, rows in tables.items():
-        if rows:
-            write_csv(folder / f"{name}.csv", list(rows[0]), (list(row.values()) for row in rows))
-        else:
-            (folder / f"{name}.csv").unlink(missing_ok=True)
+    write_tables(tables, folder)
 
 
 def _station(results: Robustness, level: Level) -> Row:
@@ -33,7 +30,7 @@ def _station(results: Robustness, level: Level) -> Row:
 def _score_rows(results: Robustness, field: str, heading: str) -> Iterator[Row]:
     for level in results.levels:
         for name, score in getattr(level, field).items():
-            yield {heading: name, **_station(results, level), **_flat(dict(score))}
+            yield {heading: name, **_station(results, level), **flat(dict(score))}
 
 
 def _verdict_rows(results: Robustness) -> Iterator[Row]:
@@ -50,13 +47,9 @@ def _map_rows(results: Robustness) -> Iterator[Row]:
                     yield place | {"queries": queries, "rank1": rank1, "map": mean_ap}
 
 
-def _flat(fields: Mapping[str, Any]) -> Row:
-    """Each `x_interval` becomes `x_low` and `x_high`."""
-    row: Row = {}
-    for name, value in fields.items():
-        if name.endswith("_interval"):
-            stem = name.removesuffix("_interval")
-            row[f"{stem}_low"], row[f"{stem}_high"] = value or (None, None)
-        else:
-            row[name] = value
-    return row
+def _person_rows(results: Robustness) -> Iterator[Row]:
+    for curve in results.people:
+        for index, level in enumerate(results.levels):
+            if curve.queries[index]:
+                scores = {name: values[index] for name, values in curve if name != "person"}
+                yield {"person": curve.person, **_station(results, level), **scores}

@@ -18,3 +18,10 @@ ATTRIBUTE_LABELS = {
 GROUP_LABELS = {"upper_color": "Upper colour", "lower_color": "Lower colour", "other": "Other attributes"}
 AXIS_LABELS = {"azimuth_deg": "Angle", "elevation_deg": "Elevation", "altitude_m": "Altitude"}
 SWEEP_LABELS = {"distance_m": "distance", "area": "query area"}
+CAUSE_LABELS = {
+    "query": "the query's",
+    "gallery": "the removed crop's",
+    "both": "both",
+    "neither": "neither",
+    "unlabelled": "no label",
+}

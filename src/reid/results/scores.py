@@ -18,6 +18,8 @@ class Setting(Document):
     protocol_description: str
     identities: int
     gallery: int
+    distractors: int
+    """Crops of another data set that are counted in `gallery`."""
     chance_rank1: float
     chance_map: float
     seen_people_left_out: int
@@ -42,6 +44,22 @@ class GroupScore(AttributeScore):
     color_accuracy_interval: Interval | None
 
 
+class Explained(Document):
+    """AMD's metrics, on all pairs of a sample of queries and a sample of the gallery."""
+
+    x_map_e: float
+    """How well the largest shares of a pair's distance name the attributes on which their labels differ."""
+    x_map_c: float
+    """How well the smallest name those that agree: the low-resolution paper's "attribute mAP"."""
+    adre: float
+    """How far the attributes' mean distance is from the true one, as a share of it."""
+    blind_x_map_e: float
+    """What one fixed order of the attributes scores, without looking at any image."""
+    blind_x_map_c: float
+    queries: int
+    gallery: int
+
+
 class QueryScores(Document):
     """The scores of one set of queries."""
 
@@ -49,13 +67,17 @@ class QueryScores(Document):
     rank5: float
     rank10: float
     map: float
+    map_at_50: float
+    """Over each query's first 50 answers alone."""
     minp: float
     queries: int
     rank1_interval: Interval
     map_interval: Interval
     attributes: dict[str, AttributeScore]
     groups: dict[str, GroupScore]
+    explanations: Explained | None = None
 
 
 class Evaluation(Setting, QueryScores):
     format_version: int = 1
+    reranked: bool

@@ -12,8 +12,9 @@ Indices = NDArray[np.int64]
 Distances = NDArray[np.floating]
 
 # The columns of the table that `rank_matches` fills.
-FIRST_RANK, AVERAGE_PRECISION, INVERSE_PENALTY, MATCHES = range(4)
-COLUMNS = 4
+FIRST_RANK, AVERAGE_PRECISION, PRECISION_AT_50, INVERSE_PENALTY, MATCHES = range(5)
+COLUMNS = 5
+SHORT_LIST = 50
 
 
 @numba.njit(nogil=True, cache=True)
@@ -57,7 +58,7 @@ def rank_matches(
                     found[kept] = position
                     kept += 1
         table[query, FIRST_RANK], table[query, MATCHES] = np.inf, matches
-        table[query, AVERAGE_PRECISION] = table[query, INVERSE_PENALTY] = 0.0
+        table[query, AVERAGE_PRECISION] = table[query, PRECISION_AT_50] = table[query, INVERSE_PENALTY] = 0.0
         if kept == 0:
             continue
 
@@ -103,6 +104,8 @@ def rank_matches(
         for match in range(kept):
             rank += wrong_in_gap[match] + 1
             precision_sum += (match + 1) / rank
+            if rank <= SHORT_LIST:
+                table[query, PRECISION_AT_50] = precision_sum / min(matches, SHORT_LIST)
         table[query, FIRST_RANK] = wrong_in_gap[0] + 1
         table[query, AVERAGE_PRECISION] = precision_sum / matches
         table[query, INVERSE_PENALTY] = matches / rank if kept == matches else 0.0

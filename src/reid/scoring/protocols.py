@@ -1,6 +1,6 @@
 """Who is a query, who is in the gallery, and what is left out so that nothing but the person can give a match."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from airsim_capture import InputError
+from reid.data.distractors import with_distractors
 from reid.data.samples import Data, Role, Samples, first_of_each
-from reid.scoring.ranking import Exclusion, Scores, score_embeddings
+from reid.scoring.ranking import Exclusion, Labels, Scores, score_blocks, score_embeddings
 
 QUERIES_PER_PERSON = 4
 GALLERY_PEOPLE_SHARE = 0.9
@@ -39,6 +40,8 @@ class Trial:
     seen_people: int = 0
     """Left out, because the model was trained or validated on them."""
     flagged_crops: int = 0
+    distractors: int = 0
+    """The last of `crops`, which come from another data set."""
 
     @cached_property
     def query(self) -> Samples:
@@ -49,8 +52,26 @@ class Trial:
         return self.crops[self.is_gallery]
 
     def score(self, query: NDArray[np.float32], gallery: NDArray[np.float32]) -> Scores:
-        labels = self.query.persons, self.gallery.persons, self.query.cameras, self.gallery.cameras
-        return score_embeddings(query, gallery, *labels, exclude=self.exclude)
+        return score_embeddings(query, gallery, *self._labels, exclude=self.exclude)
+
+    def score_distances(self, blocks: Iterator[NDArray[np.floating]]) -> Scores:
+        return score_blocks(blocks, self._labels, self.exclude)
+
+    def with_distractors(self, other: Data, seen_uids: Collection[str]) -> "Trial":
+        crops = with_distractors(self.crops, other, seen_uids)
+        added = len(crops) - len(self.crops)
+        return replace(
+            self,
+            description=f"{self.description} {added:,} crops of {other.path.resolve().name} are added as distractors.",
+            crops=crops,
+            is_query=np.pad(self.is_query, (0, added), constant_values=False),
+            is_gallery=np.pad(self.is_gallery, (0, added), constant_values=True),
+            distractors=added,
+        )
+
+    @property
+    def _labels(self) -> Labels:
+        return self.query.persons, self.gallery.persons, self.query.cameras, self.gallery.cameras
 
     def allowed(self, query: int) -> Marks:
         """(G,) the gallery crops that may answer this query."""
@@ -102,7 +123,7 @@ def _testable(data: Data) -> Samples:
 
 
 def _split(crops: Samples) -> Trial:
-    description = f"The data set's own queries and gallery, with no re-ranking. {MARKET_RULE}"
+    description = f"The data set's own queries and gallery. {MARKET_RULE}"
     return Trial("market", description, crops, crops.roles == Role.QUERY, crops.roles == Role.GALLERY)
 
 

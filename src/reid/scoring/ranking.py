@@ -1,7 +1,7 @@
 """Rank-k, mAP and mINP from distances or from embeddings."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import pairwise
@@ -16,6 +16,8 @@ from reid.scoring.distances import Metric, distance_blocks
 
 Exclusion = Literal["same_person", "everyone"]
 """Whose gallery images from the query's own camera are left out. Market-1501's rule is "same_person"."""
+Labels = tuple[NDArray[Any], NDArray[Any], NDArray[Any], NDArray[Any]]
+"""The query's identities, the gallery's, the query's cameras, the gallery's."""
 
 _CELLS_PER_THREAD = 1 << 19
 _CELLS_PER_CONVERSION = 1 << 24
@@ -32,6 +34,8 @@ class Scores:
     first_ranks: NDArray[np.float64]
     """The rank of the first true match, from 1; infinite if there is none, or a filter removed them all."""
     average_precisions: NDArray[np.float64]
+    precisions_at_50: NDArray[np.float64]
+    """Average precision over the first 50 answers alone, out of the most matches that they could hold."""
     inverse_penalties: NDArray[np.float64]
     matches: NDArray[np.int64]
     """True matches before any filter."""
@@ -67,6 +71,10 @@ class Scores:
         return self._mean(self.average_precisions)
 
     @property
+    def map_at_50(self) -> float:
+        return self._mean(self.precisions_at_50)
+
+    @property
     def minp(self) -> float:
         return self._mean(self.inverse_penalties)
 
@@ -86,6 +94,10 @@ class Scores:
     def of(self, rows: NDArray[Any]) -> "Scores":
         """The scores of some of the queries."""
         return Scores(**{name: column[rows] for name, column in vars(self).items()})
+
+    @classmethod
+    def joined(cls, parts: Sequence["Scores"]) -> "Scores":
+        return cls(**{name: np.concatenate([vars(part)[name] for part in parts]) for name in vars(parts[0])})
 
     def _mean(self, per_query: NDArray[Any]) -> float:
         return float(per_query[self.scored].mean())
@@ -135,6 +147,11 @@ def score_embeddings(
         raise ValueError(f"embeddings must have shapes (Q, D) and (G, D), not {query.shape} and {gallery.shape}")
     ranker = _Ranker((len(query), len(gallery)), query_ids, gallery_ids, query_cameras, gallery_cameras, keep, exclude)
     return ranker.run(distance_blocks(query, gallery, metric))
+
+
+def score_blocks(blocks: Iterator[NDArray[np.floating]], labels: Labels, exclude: Exclusion) -> Scores:
+    """Score contiguous (rows, G) blocks of distances, for successive queries."""
+    return _Ranker((len(labels[0]), len(labels[1])), *labels, None, exclude).run(blocks)
 
 
 class _Ranker:
@@ -197,6 +214,7 @@ class _Ranker:
         return Scores(
             first_ranks=self.table[:, match_ranks.FIRST_RANK],
             average_precisions=self.table[:, match_ranks.AVERAGE_PRECISION],
+            precisions_at_50=self.table[:, match_ranks.PRECISION_AT_50],
             inverse_penalties=self.table[:, match_ranks.INVERSE_PENALTY],
             matches=matches,
             candidates=len(self.gallery_ids) - left_out,

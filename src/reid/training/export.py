@@ -17,9 +17,20 @@ from airsim_capture import InputError, Pixels, refuse_existing, sole_writer, wri
 from reid.data.samples import Data
 from reid.models.card import ModelCard
 from reid.models.checkpoint import WEIGHTS_NAME, load_checkpoint, weights_file
-from reid.models.exported import EXPORT_NAME, INT8_NAMES, ONNX_NAME, ExportCard, digest_of, import_quietly
+from reid.models.exported import (
+    EXPORT_NAME,
+    INT8_NAMES,
+    ONNX_NAME,
+    ExportCard,
+    ExportedModel,
+    digest_of,
+    import_quietly,
+)
 from reid.models.network import ReidNetwork
+from reid.search.calibration import read_calibration, save_calibration
+from reid.search.fields import learned_fields
 from reid.training.augmentation import augment
+from reid.training.calibration import calibrate, untrained_people
 from reid.training.pool import Pool
 from reid.training.recipe import load_recipe
 
@@ -33,6 +44,11 @@ def export_model(model: Path, out: Path, int8_data: Sequence[Data] = (), overwri
     refuse_existing(out / EXPORT_NAME, overwrite)
     network, card = load_checkpoint(weights_file(model))
     samples = _sample_batches(int8_data, card) if int8_data else None
+    validation = (
+        untrained_people(int8_data, card.training)
+        if samples and learned_fields(card.training.learned_attributes)
+        else None
+    )
     files = {ONNX_NAME: _to_onnx(network)}
     if samples:
         files |= _to_int8(files[ONNX_NAME], samples, card)
@@ -44,7 +60,16 @@ def export_model(model: Path, out: Path, int8_data: Sequence[Data] = (), overwri
         for name, content in files.items():
             write_atomically(out / name, content)
         write_atomically(out / EXPORT_NAME, export.model_dump_json())
+        if validation:
+            calibrate(ExportedModel(out, "cpu", "auto"), validation)
+        elif not samples:
+            _carry_calibration_over(weights_file(model), out / EXPORT_NAME, digest)
     return export
+
+
+def _carry_calibration_over(weights: Path, export: Path, identity: str) -> None:
+    if calibration := read_calibration(weights, digest_of([weights.read_bytes()])):
+        save_calibration(calibration.model_copy(update={"model_identity": identity}), export)
 
 
 class _Deployed(nn.Module):

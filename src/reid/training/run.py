@@ -22,8 +22,11 @@ from reid.models.card import ModelCard, TrainingData, TrainingRecord
 from reid.models.checkpoint import RESUME_NAME, WEIGHTS_NAME, save_checkpoint
 from reid.models.devices import Device
 from reid.models.pretrained import download_weights
+from reid.models.runtime import TrainedModel
 from reid.results.training import TrainingResult, Validation
+from reid.search.fields import learned_fields
 from reid.training.batches import Batches
+from reid.training.calibration import VALIDATIONS_PER_CALIBRATION, calibrate
 from reid.training.curves import Curves
 from reid.training.loop import Loop
 from reid.training.losses import ReidLoss
@@ -116,6 +119,9 @@ class _Run:
         card = self._card(pace)
         save_checkpoint(self.job.out, self.network, card)
         (self.job.out / RESUME_NAME).unlink(missing_ok=True)
+        if learned_fields(card.training.learned_attributes):
+            model = TrainedModel(self.job.out, self.job.device)
+            calibrate(model, self.held_out, self.recipe.validation.crops_each, progress)
         return TrainingResult(
             model=str(self.job.out),
             people=len(self.pool.uids),
@@ -175,7 +181,7 @@ class _Run:
                     with saving.timed():
                         state = Unfinished(job=self.identity, position=pace.position, curve=curves.points)
                         save_unfinished(self.job.out / RESUME_NAME, state, self.loop.state())
-                pace.reserve_s = validating.took_s + FINISHING_S
+                pace.reserve_s = validating.took_s * (1 + VALIDATIONS_PER_CALIBRATION) + FINISHING_S
                 advance(left - pace.left[0])
                 left = pace.left[0]
         return validation

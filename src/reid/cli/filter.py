@@ -1,0 +1,48 @@
+"""`reid filter`"""
+
+from typing import Annotated
+
+import typer
+
+from airsim_capture import JsonFlag, show_result
+from reid.cli import options
+
+
+def filter(
+    data: options.DataArgument,
+    model: options.ModelOption,
+    out: options.ReportOption,
+    attributes: options.AttributesOption = None,
+    keep: options.KeepOption = 0.98,
+    shares: Annotated[
+        bool, typer.Option("--shares", help="Also take colours from AMD's shares of each pair's distance. It is slow.")
+    ] = False,
+    areas: options.AreasOption = None,
+    distractors: options.DistractorsOption = None,
+    gallery: options.GalleryOption = None,
+    allow_different_places: options.DifferentPlacesFlag = False,
+    device: options.DeviceOption = "auto",
+    precision: options.PrecisionOption = options.Precision.AUTO,
+    no_cache: options.NoCacheFlag = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Report what filtering the gallery by attributes saves and costs, as people get smaller.
+
+    It runs the calibrated filter, and the paper's Top(n,m) on upper and lower colours for n, m = 1 to 3. Variants that
+    read the test people's labels are marked as oracles.
+
+    \b
+    Example:
+      reid filter orbit.h5 --model model --out filtering
+    """
+    from reid.cli.summaries import filtering_text
+    from reid.data.opening import open_data
+    from reid.experiments.filtering import FilterOptions, run_filtering
+    from reid.report.pages import PAGE_NAME
+    from reid.scoring.protocols import GridOptions
+
+    grid, strangers = GridOptions(gallery, allow_different_places), open_data(distractors) if distractors else None
+    settings = FilterOptions(grid, options.parse_areas(areas), keep, strangers, shares)
+    data_set = open_data(data, attributes)
+    results = run_filtering(data_set, options.open_extractor(model, device, precision, no_cache), out, settings)
+    show_result(f"{filtering_text(results)}\n\nReport: {out / PAGE_NAME}", results.model_dump(), as_json)

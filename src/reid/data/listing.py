@@ -1,0 +1,93 @@
+"""Named crops to index: a data set's, or any folder of pictures."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from airsim_capture import InputError
+from reid.data.market import ImageFiles, find_market_root
+from reid.data.opening import open_data
+from reid.data.samples import Data, ImageSource
+
+IMAGE_ENDINGS = (".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff")
+CAPTURE_HEADER = "capture.json"
+
+
+@dataclass(frozen=True, eq=False)
+class Listing:
+    source: ImageSource
+    rows: Sequence[int]
+    names: Sequence[str]
+    persons: Sequence[str | None]
+    pixel_heights: Sequence[int] | None = None
+    """Of the people's boxes, where they are not the pictures' own."""
+    notes: Sequence[str] = ()
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+
+def list_crops(path: Path) -> Listing:
+    """A picture, the pictures in and below a folder, an HDF5 file's crops, or a Market-1501 folder's gallery."""
+    if not path.exists():
+        raise InputError(f"{path} does not exist. Give a folder of crops, an HDF5 file or a Market-1501 folder.")
+    if path.is_file() and _is_picture(path.name):
+        return _files(path.parent, [path.name])
+    if path.is_file() or find_market_root(path):
+        return _data_set(open_data(path))
+    if not (names := _pictures_below(path)):
+        raise InputError(f"{path} holds no pictures ({', '.join(IMAGE_ENDINGS)}). Give a folder of person crops.")
+    return _files(path, names)
+
+
+def as_text(path: Path | str) -> str:
+    """A path may hold bytes that are no text."""
+    return os.fsencode(path).decode(errors="replace")
+
+
+def _is_picture(name: str) -> bool:
+    return name.lower().endswith(IMAGE_ENDINGS) and not name.startswith(".")
+
+
+def _pictures_below(root: Path) -> list[str]:
+    def refuse(error: OSError) -> None:
+        raise error
+
+    names = []
+    for folder, folders, files in os.walk(root, onerror=refuse):
+        # A capture folder also holds masks and whole frames, which are no crops.
+        wanted = ["images"] if CAPTURE_HEADER in files else folders
+        folders[:] = sorted(name for name in folders if name in wanted and not name.startswith("."))
+        inside = Path(folder).relative_to(root).as_posix()
+        names += [name if inside == "." else f"{inside}/{name}" for name in sorted(files) if _is_picture(name)]
+    return names
+
+
+def _files(root: Path, names: list[str]) -> Listing:
+    return Listing(ImageFiles(root, names), range(len(names)), _full_names(root, names), [None] * len(names))
+
+
+def _full_names(root: Path, names: Sequence[str]) -> list[str]:
+    prefix = f"{root.resolve()}{os.sep}"
+    return [as_text(prefix + name.replace("/", os.sep)) for name in names]
+
+
+def _data_set(data: Data) -> Listing:
+    offered = data.samples.gallery_or_all()
+    crops = offered[~offered.flagged]
+    rows, people, flagged = crops.rows.tolist(), crops.people, len(offered) - len(crops)
+    persons = [None if person == people.distractor else people.names[person] for person in crops.persons.tolist()]
+    remarks = {
+        "Took only the gallery, bounding_box_test. To index another of its folders, name that.": (
+            len(offered) < len(data.samples)
+        ),
+        f"Left out {flagged:,} flagged crops (cut off, hidden, dark or blown out).": flagged,
+    }
+    notes = [remark for remark, applies in remarks.items() if applies]
+    if isinstance(source := crops.source, ImageFiles):
+        return Listing(
+            source, rows, _full_names(source.root, [source.names[row] for row in rows]), persons, None, notes
+        )
+    file = as_text(data.path.resolve())
+    return Listing(source, rows, [f"{file}#{row}" for row in rows], persons, crops.pixel_heights.tolist(), notes)

@@ -1,0 +1,53 @@
+"""`reid robustness` with several models: the same queries for all, and one page that sets them side by side."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from airsim_capture import InputError, file_stem, sole_writer
+from reid.data.samples import Data
+from reid.experiments.outputs import check_out, write_results
+from reid.experiments.robustness import RobustnessOptions, sweep_and_report
+from reid.experiments.sweeps import Stage
+from reid.features.extraction import Extractor
+from reid.report.comparison_page import write_comparison
+from reid.results.comparison import Comparison, Contender, Difference
+from reid.scoring.intervals import Resampler
+
+MOST_MODELS = 8
+
+
+def run_comparison(data: Data, extractors: Sequence[Extractor], out: Path, options: RobustnessOptions) -> Comparison:
+    """Whomever any of the models has seen is left out for all. Each model's own report goes into a folder in `out`."""
+    if len(extractors) > MOST_MODELS:
+        raise InputError(f"One report compares at most {MOST_MODELS} models, not {len(extractors)}. Give fewer.")
+    check_out(out, "comparison")
+    seen = frozenset[str]().union(*(it.model.seen_uids for it in extractors))
+    names, models, baseline = [it.model.name for it in extractors], [], list[Stage]()
+    with sole_writer(out):
+        for number, (name, extractor) in enumerate(zip(names, extractors, strict=True), 1):
+            folder = f"{number}-{file_stem(name)}"
+            results, stages = sweep_and_report(data, extractor, out / folder, options, seen)
+            baseline = baseline or stages
+            models.append(
+                Contender(
+                    name=name if names.count(name) == 1 else f"{name} ({number})",
+                    folder=folder,
+                    differences=list(map(_difference, stages, baseline)),
+                    results=results,
+                )
+            )
+        comparison = Comparison(models=models)
+        write_results(out, comparison, {})
+        write_comparison(comparison, out)
+    return comparison
+
+
+def _difference(stage: Stage, baseline: Stage) -> Difference:
+    own, other = (it.scores.of(it.scores.scored) for it in (stage, baseline))
+    persons = stage.queries.persons[stage.scores.scored]
+    resampler = Resampler(persons)
+    rank1 = resampler.mean(persons, (own.first_ranks == 1).astype(int) - (other.first_ranks == 1))
+    mean_ap = resampler.mean(persons, own.average_precisions - other.average_precisions)
+    return Difference(
+        rank1=rank1.value, rank1_interval=rank1.interval, map=mean_ap.value, map_interval=mean_ap.interval
+    )

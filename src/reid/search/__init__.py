@@ -1,0 +1,1 @@
+"""Attribute filters, their calibration, and the gallery index."""

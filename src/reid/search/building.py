@@ -1,0 +1,157 @@
+"""Making an index, and adding to it."""
+
+import hashlib
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import cast
+from uuid import uuid4
+
+import cv2
+import numpy as np
+from numpy.typing import ArrayLike
+
+from airsim_capture import InputError, Pixels, Progress, no_progress, refuse_existing, sole_writer
+from reid.data.listing import Listing, as_text
+from reid.models.interface import Model, Prediction
+from reid.search.calibration import load_calibration, model_identity
+from reid.search.index import check_prediction, require_same_model
+from reid.search.sketches import to_fixed
+from reid.search.store import RECORD_TYPES, Entry, Header, Store
+
+CROPS_PER_BATCH = 256
+"""The most work that a kill can lose."""
+PICTURE_SIDE_PX = 128
+
+
+@dataclass
+class Added:
+    added: int = 0
+    already_there: int = 0
+    """Crops with the same content as one in the index."""
+    unreadable: list[str] = field(default_factory=list)
+    """A message for each file that was skipped."""
+
+
+class IndexWriter:
+    """Every call ends with its crops safely on disk."""
+
+    def __init__(self, store: Store, header: Header, model: Model) -> None:
+        self.header, self._store, self._model = header, store, model
+
+    def add(self, images: Sequence[Pixels], names: Sequence[str], persons: Sequence[str | None] | None = None) -> Added:
+        """Add RGB images, each with a name to report it by and, if it is known, its person."""
+        people = [None] * len(images) if persons is None else list(persons)
+        if not len(images) == len(names) == len(people):
+            raise InputError(f"Give a name for each of the {len(images)} images, and a person for each or for none.")
+        return self.add_listing(Listing(_InMemory(images), range(len(images)), list(names), people))
+
+    def add_listing(self, listing: Listing, progress: Progress = no_progress) -> Added:
+        tally = Added()
+        with progress("Indexing", len(listing)) as advance:
+            for start in range(0, len(listing), CROPS_PER_BATCH):
+                crops = range(start, min(start + CROPS_PER_BATCH, len(listing)))
+                self._add_batch(listing, self._new_crops(listing, crops, tally), tally)
+                advance(len(crops))
+        return tally
+
+    def add_predicted(self, entries: Sequence[Entry], prediction: Prediction, heights_px: ArrayLike) -> None:
+        """Add crops that the index's own model has already been run on."""
+        check_prediction(prediction, heights_px, self.header.embedding_size)
+        if len(entries) != len(prediction.embeddings):
+            raise InputError(f"Give an entry for each of the {len(prediction.embeddings)} embeddings.")
+        embeddings = to_fixed(prediction.embeddings)
+        self.header = self._store.append(self.header, entries, embeddings, prediction.attributes, heights_px)
+
+    def _new_crops(self, listing: Listing, crops: range, tally: Added) -> dict[bytes, int]:
+        by_digest: dict[bytes, int] = {}
+        unreadable_before = len(tally.unreadable)
+        for crop in crops:
+            with _skipping(listing.names[crop], tally):
+                by_digest.setdefault(hashlib.sha256(listing.source.content(listing.rows[crop])).digest()[:16], crop)
+        known = self._store.known(list(by_digest))
+        tally.already_there += len(crops) - (len(tally.unreadable) - unreadable_before) - len(by_digest) + len(known)
+        return {digest: crop for digest, crop in by_digest.items() if digest not in known}
+
+    def _add_batch(self, listing: Listing, crops: dict[bytes, int], tally: Added) -> None:
+        entries: list[Entry] = []
+        heights: list[int] = []
+
+        def decoded() -> Iterator[Pixels]:
+            for digest, crop in crops.items():
+                image = None
+                with _skipping(listing.names[crop], tally):
+                    image = listing.source.image(listing.rows[crop])
+                if image is not None:
+                    yield image
+                    entries.append(Entry(listing.names[crop], listing.persons[crop], _picture(image), digest))
+                    heights.append(len(image) if listing.pixel_heights is None else listing.pixel_heights[crop])
+
+        prediction = self._model.predict(decoded()) if crops else None
+        if prediction and entries:
+            self.add_predicted(entries, prediction, heights)
+            tally.added += len(entries)
+
+
+@contextmanager
+def write_index(path: str | os.PathLike[str], model: Model, overwrite: bool = False) -> Iterator[IndexWriter]:
+    """Make the index at `path`, or open it for adding. One writer at a time; searches may go on meanwhile.
+
+    The model's calibrated filter is copied into the index each time, so a refitted one takes effect.
+    """
+    store = Store(Path(path))
+    calibration = load_calibration(model)
+    with sole_writer(store.folder):
+        if overwrite or not store.exists:
+            for name in RECORD_TYPES:
+                refuse_existing(store.folder / name, overwrite)
+            store.create(_first_header(model))
+        header = store.header()
+        require_same_model(store.folder, header, model)
+        where = as_text(model.path.resolve()) if model.path else header.model_path
+        header = header.model_copy(update={"model_path": where, "calibration": calibration or header.calibration})
+        store.commit(header)
+        yield IndexWriter(store, header, model)
+
+
+def _first_header(model: Model) -> Header:
+    return Header(
+        build=uuid4().hex,
+        model_name=model.name,
+        model_identity=model_identity(model),
+        model_path=None,
+        learned_attributes=sorted(model.learned_attributes),
+        calibration=None,
+    )
+
+
+@contextmanager
+def _skipping(name: str, tally: Added) -> Iterator[None]:
+    """One bad file among a million should not stop the others."""
+    try:
+        yield
+    except InputError as error:
+        tally.unreadable.append(str(error))
+    except OSError as error:
+        tally.unreadable.append(f"{name} cannot be read: {error.strerror}.")
+
+
+def _picture(image: Pixels) -> bytes:
+    scale = PICTURE_SIDE_PX / max(image.shape[:2])
+    if scale < 1:
+        size = max(1, round(image.shape[1] * scale)), max(1, round(image.shape[0] * scale))
+        image = cast(Pixels, cv2.resize(image, size, interpolation=cv2.INTER_AREA))
+    return cv2.imencode(".jpg", cv2.cvtColor(image, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, 85])[1].tobytes()
+
+
+@dataclass(frozen=True)
+class _InMemory:
+    images: Sequence[Pixels]
+
+    def image(self, row: int) -> Pixels:
+        return self.images[row]
+
+    def content(self, row: int) -> bytes:
+        return str(np.shape(self.images[row])).encode() + np.asarray(self.images[row]).tobytes()

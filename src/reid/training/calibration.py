@@ -1,0 +1,51 @@
+"""Chooses the crops that a model's filter is calibrated on, and stores the fit beside the model."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from airsim_capture import InputError, Progress, no_progress, stable_seed
+from reid.data.samples import Data, Role, first_of_each
+from reid.models.card import TrainingRecord
+from reid.models.interface import Model
+from reid.search.calibration import Calibration, save_calibration
+from reid.search.fitting import LabelledCrops, fit_calibration
+from reid.training.pool import FEWEST_HELD_OUT, Pool
+
+CROPS_EACH = 12
+MOST_PEOPLE = 200
+VALIDATIONS_PER_CALIBRATION = 4
+"""In time: each crop goes through the model up to five times here, and about 1.3 times in a validation."""
+
+
+def calibrate(model: Model, pool: Pool, crops_each: int = CROPS_EACH, progress: Progress = no_progress) -> Calibration:
+    """`pool` holds people that the model was not trained on."""
+    shuffled = np.random.default_rng(0).permutation(len(pool))
+    chosen = shuffled[first_of_each(pool.identities[shuffled], crops_each)]
+    crops = LabelledCrops(
+        images=[pool.image(crop) for crop in chosen],
+        pixel_heights=np.concatenate([part.pixel_heights for part in pool.parts])[chosen],
+        uids=np.array(pool.uids)[pool.identities[chosen]],
+        cameras=pool.cameras[chosen],
+    )
+    calibration = fit_calibration(model, crops, progress)
+    if model.path:
+        save_calibration(calibration, model.path)
+    return calibration
+
+
+def untrained_people(data_sets: Sequence[Data], training: TrainingRecord, most: int = MOST_PEOPLE) -> Pool:
+    """In the model's own training data these are its validation people. A data set's test split is never used."""
+    trained_uids = training.seen_uids - set(training.validation_uids)
+    parts = [data.samples.with_role(Role.ANY, Role.TRAIN) for data in data_sets]
+    everyone = Pool([part[~part.flagged & ~part.shows(trained_uids)] for part in parts])
+    crop_counts = np.bincount(everyone.identities.astype(np.int64), minlength=len(everyone.uids))
+    matchable = [uid for uid, count in zip(everyone.uids, crop_counts, strict=True) if count > 1]
+    if len(matchable) < FEWEST_HELD_OUT:
+        raise InputError(
+            f"{', '.join(str(data.path) for data in data_sets)}: calibrating needs at least {FEWEST_HELD_OUT} people "
+            f"with two crops or more, outside the test split, whom the model was not trained on; there are "
+            f"{len(matchable)}. Give the data that `reid train` was given."
+        )
+    chosen = sorted(matchable, key=lambda uid: stable_seed("calibration", uid))[:most]
+    return Pool([part[part.shows(chosen)] for part in everyone.parts])
