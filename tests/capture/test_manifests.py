@@ -145,3 +145,10 @@ def test_any_name_gives_a_safe_file_stem(name):
     assert stem[0] != "-"
     assert len(stem.encode()) < 150
     assert stem != file_stem(name + "?")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("name", ["钒混舱拨", "Гезе", "Łukasz"])
+def test_names_in_any_script_are_read_as_typed(tmp_path, name, encoding):
+    (tmp_path / "people.yaml").write_text(f"{YAML.replace('Zoë', name)}  - name: ben\n", encoding)
+    assert load_manifest(tmp_path / "people.yaml")[0].name == name

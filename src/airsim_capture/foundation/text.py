@@ -1,5 +1,6 @@
 """Reads a text file that a user typed or exported."""
 
+import math
 from pathlib import Path
 
 from charset_normalizer import from_bytes
@@ -17,7 +18,9 @@ def read_user_text(path: Path) -> str:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     if len(content) > MAX_TEXT_MB * 2**20:
         raise InputError(f"{path} is larger than the limit of {MAX_TEXT_MB} MB. Split it.")
-    text = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    readings = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=math.inf)
+    # By looks alone, Chinese in UTF-8 can pass for cp1252; the reverse is all but never valid.
+    text = min(readings, key=lambda reading: reading.encoding == "cp1252", default=None)
     if text is None:
         raise InputError(f"{path} is not a text file. Save it as UTF-8 text.")
     return str(text)

@@ -20,6 +20,7 @@ from airsim_capture.storage.hdf5_heaps import find_endless_heap
 from airsim_capture.storage.records import CROP_COLUMNS, RECORD, Records
 
 FORMAT_VERSION = 1
+QUICKLY_SEARCHED_BYTES = 2**30
 LAYER_PATHS = {
     "image": "crops/image",
     "mask": "crops/mask",
@@ -149,13 +150,13 @@ def _damaged(path: Path, cause: object) -> InputError:
     return InputError(f"{path} is cut off, damaged or no HDF5 data set ({cause}). Copy or export it again.")
 
 
-def open_dataset(path: str | os.PathLike[str]) -> Dataset:
-    """Opens a file that `capture export` wrote."""
+def open_dataset(path: str | os.PathLike[str], *, thorough: bool = False) -> Dataset:
+    """Opens a file that `capture export` wrote. A large one is searched for damaged heaps only if `thorough`."""
     file = Path(path).absolute()
     if file.is_dir():
         raise InputError(f"{path} is a folder, not an HDF5 file. Make one with: capture export {path} --out data.h5")
     if not file.exists():
         raise InputError(f"{path} does not exist.")
-    if (heap := find_endless_heap(file)) is not None:
+    if (thorough or file.stat().st_size <= QUICKLY_SEARCHED_BYTES) and (heap := find_endless_heap(file)):
         raise _damaged(file, f"zeros in the heap at byte {heap:,}")
     return Dataset(file)
