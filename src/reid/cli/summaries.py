@@ -41,12 +41,11 @@ def robustness_text(results: Robustness) -> str:
 
 
 def comparison_text(comparison: Comparison) -> str:
-    first = comparison.models[0].results
     table = [f"{'Rank-1, mAP':18}" + "".join(f"{it.name[-17:]:>18}" for it in comparison.models)]
     for levels in zip(*(it.results.levels for it in comparison.models), strict=True):
         scores = "".join(f"{level.rank1:11.1%}{level.map:7.1%}" for level in levels)
         table.append(f"{levels[0].label:>9} {levels[0].pixel_height:5.0f} px{scores}")
-    return "\n".join([_setting_text(first), "", *table])
+    return "\n".join([_setting_text(comparison.setting), "", *table])
 
 
 def filtering_text(results: Filtering) -> str:

@@ -36,10 +36,16 @@ def run_comparison(data: Data, extractors: Sequence[Extractor], out: Path, optio
                     results=results,
                 )
             )
-        comparison = Comparison(models=models)
+        comparison = Comparison(notes=_notes(models), models=models)
         write_results(out, comparison, {})
         write_comparison(comparison, out)
     return comparison
+
+
+def _notes(models: Sequence[Contender]) -> list[str]:
+    """Once each; a note that does not hold for all says whose it is."""
+    common = [note for note in models[0].results.notes if all(note in it.results.notes for it in models)]
+    return common + [f"{it.name}: {note}" for it in models for note in it.results.notes if note not in common]
 
 
 def _difference(stage: Stage, baseline: Stage) -> Difference:

@@ -22,7 +22,7 @@ def write_comparison(comparison: Comparison, folder: Path) -> None:
         for level, difference in zip(model.results.levels, model.differences, strict=True)
     ]
     write_tables({"models": rows}, folder)
-    context = {"models": comparison.models, "results": comparison.models[0].results}
+    context = {"models": comparison.models, "results": comparison.setting}
     write_page(folder, "comparison.html", {"models": _models_chart(comparison)}, (), context)
 
 

@@ -31,4 +31,10 @@ class Contender(Document):
 class Comparison(Document):
     format_version: int = FORMAT_VERSION
     experiment: Literal["comparison"] = "comparison"
+    notes: list[str]
     models: list[Contender]
+
+    @property
+    def setting(self) -> Robustness:
+        """What all share: the first model's results, with everyone's notes."""
+        return self.models[0].results.model_copy(update={"notes": self.notes})

@@ -4,6 +4,7 @@ Two crops' *agreement* is the cosine between their attributes' log-odds, scaled 
 person counts little. A pair passes if its agreement reaches a threshold that depends on both crops' pixel heights.
 """
 
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -13,7 +14,7 @@ from pydantic import Field, model_validator
 
 from airsim_capture import ATTRIBUTE_NAMES, Document, InputError, parse_versioned, write_atomically
 from reid.models.interface import Model
-from reid.search.fields import COLUMNS, Probabilities, learned_fields, value_probabilities
+from reid.search.fields import COLUMNS, Probabilities, learned_fields
 
 FORMAT_VERSION = 1
 DEFAULT_KEEP = 0.98
@@ -85,11 +86,20 @@ class Calibration(Document):
 
 def log_odds(attributes: Probabilities) -> Vectors:
     """(N, 26): the logarithms of each field's probabilities, along orthonormal contrasts between its values."""
-    odds = np.empty(attributes.shape, np.float32)
-    for field, columns in COLUMNS.items():
-        logarithms = np.log(value_probabilities(attributes, field) + _LEAST_PROBABILITY)
-        odds[:, columns] = logarithms @ contrasts(len(columns) + 1).T
-    return odds
+    to_values, remainders, to_odds = _odds_maps()
+    return np.asarray(
+        np.log((attributes @ to_values + remainders).clip(min=0) + _LEAST_PROBABILITY) @ to_odds, np.float32
+    )
+
+
+@cache
+def _odds_maps() -> tuple[Vectors, Vectors, Vectors]:
+    """All fields at once: a matrix and an offset that add each field's last value, and the matrix of contrasts."""
+    from scipy.linalg import block_diag  # A search by attributes alone starts faster without it.
+
+    sizes = [len(columns) for columns in COLUMNS.values()]
+    to_values = block_diag(*(np.column_stack([np.eye(size), -np.ones(size)]) for size in sizes)).astype(np.float32)
+    return to_values, -to_values.min(axis=0), block_diag(*(contrasts(size + 1).T for size in sizes))
 
 
 def contrasts(values: int) -> Vectors:
