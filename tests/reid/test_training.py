@@ -154,3 +154,12 @@ def test_bad_requests_are_refused_and_leave_nothing(views, tiny, tmp_path, reid_
     ]:
         assert message in reid_command("train", "--out", tmp_path / "model", *tiny, *arguments).failure
     assert not (tmp_path / "model").exists()
+
+
+def test_labels_that_clash_or_would_go_unused_are_refused(reid_command, views, tiny, market_labels, tmp_path):
+    other = shutil.copy(views, tmp_path / "other.h5")
+    with h5py.File(other, "r+") as file:
+        file["people/attributes"][0, 0] ^= 1
+    options = "--out", tmp_path / "model", *tiny
+    assert "label painted/200 differently" in reid_command("train", views, other, *options).failure
+    assert "carries its own" in reid_command("train", views, "--attributes", market_labels, *options).failure

@@ -47,7 +47,8 @@ def train(
     settings = load_recipe(recipe)
     if minutes or epochs:
         settings = settings.model_copy(update={"budget": Budget(minutes=minutes, epochs=epochs)})
-    data_sets = [open_data(path, attributes) for path in data]
+    has_folder = any(path.is_dir() for path in data)
+    data_sets = [open_data(path, attributes if path.is_dir() or not has_folder else None) for path in data]
 
     from reid.models.devices import choose_device
     from reid.training import run

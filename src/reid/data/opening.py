@@ -10,6 +10,11 @@ from reid.data.samples import Data
 
 def open_data(path: Path, market_labels: Path | None = None) -> Data:
     if not path.is_dir():
+        if market_labels:
+            raise InputError(
+                f"--attributes labels a Market-1501 folder, and {path} carries its own. Leave it out; "
+                "`capture relabel` changes stored labels."
+            )
         return read_captured(path)
     if root := find_market_root(path):
         return read_market(root, market_labels)

@@ -62,6 +62,7 @@ class Pool:
 def split_people(data_sets: Sequence[Data], holdout: Holdout, seen_before: Collection[str]) -> tuple[Pool, Pool]:
     """The training pool and the validation pool. Who is held out follows from the uids, not from the seed."""
     everyone = Pool([_trainable(data) for data in data_sets])
+    _refuse_clashing_labels(data_sets)
     crop_counts = np.bincount(everyone.identities)
     matchable = [uid for uid, count in zip(everyone.uids, crop_counts, strict=True) if count > 1]
     if len(matchable) < FEWEST_PEOPLE:
@@ -75,6 +76,20 @@ def split_people(data_sets: Sequence[Data], holdout: Holdout, seen_before: Colle
         Pool([part[~part.shows(held_out)] for part in everyone.parts]),
         Pool([part[part.shows(held_out)] for part in everyone.parts]),
     )
+
+
+def _refuse_clashing_labels(data_sets: Sequence[Data]) -> None:
+    """Two people who were given one name would otherwise be learned as one."""
+    first_seen: dict[str, tuple[NDArray[np.int8], Data]] = {}
+    for data in data_sets:
+        people = data.samples.people
+        for uid, labels in zip(people.uids, people.attributes, strict=True):
+            known, first = first_seen.setdefault(uid, (labels, data))
+            if first is not data and ((known != labels) & (known != UNKNOWN) & (labels != UNKNOWN)).any():
+                raise InputError(
+                    f"{first.path} and {data.path} label {uid} differently. Mend one with `capture relabel`, or give "
+                    "different people different names."
+                )
 
 
 def _trainable(data: Data) -> Samples:
