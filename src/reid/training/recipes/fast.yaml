@@ -1,9 +1,10 @@
-# A student for edge devices: 24 patches to a crop, where `accurate` has 55. Keys left out are as in accurate.yaml.
+# A student for edge devices: 15 patches to a crop, where `accurate` has 55. Keys left out are as in accurate.yaml.
 # Start it from an accurate model, which then also teaches it: --recipe fast --init MODEL
 network:
-  input: {height_px: 112, width_px: 42}
+  input: {height_px: 70, width_px: 42}
   interpreter: null
 
 early_input: null
 
-loss: {teacher: 2.0}
+loss: {teacher: 5.0}
+optimiser: {backbone_rate: 1.2e-4}
