@@ -110,9 +110,7 @@ def main():
                     for number in range(ROUNDS + (state == "remembering"))
                 ]
                 our_rate, their_rate = map(statistics.median, zip(*rates[-ROUNDS:], strict=True))
-                print(
-                    f"{state} server: {our_rate:.1f} views/s, plain script {their_rate:.1f}: {our_rate / their_rate:.2f}x"
-                )
+                print(f"{state} server: {our_rate:.1f} views/s, script {their_rate:.1f}: {our_rate / their_rate:.2f}x")
                 if state == "remembering":
                     print(f"1080p float depth: {depth_ms(port):.1f} ms")
 

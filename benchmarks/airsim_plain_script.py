@@ -1,6 +1,6 @@
 """The orbit as one would write it on the stock client, with the same checks and files as `capture orbit`.
 
-Run by airsim_capture_speed.py in the client's own environment: PORT OUT JSON-LIST-OF-[AZIMUTH, DISTANCE]. Prints seconds.
+Run by airsim_capture_speed.py in the client's environment: PORT OUT JSON-LIST-OF-[AZIMUTH, DISTANCE]. Prints seconds.
 """
 
 import json

@@ -62,7 +62,8 @@ def main(data, model, export):
             rates[name].append(CROPS / (time.perf_counter() - started))
     ours = statistics.median(rates["ours, OpenVINO int8"])
     for name, measured in rates.items():
-        print(f"{name:<28}{statistics.median(measured):7,.0f} crops/s   ours is {ours / statistics.median(measured):.1f}x")
+        rate = statistics.median(measured)
+        print(f"{name:<28}{rate:7,.0f} crops/s   ours is {ours / rate:.1f}x")
 
 
 if __name__ == "__main__":
