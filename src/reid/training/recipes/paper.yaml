@@ -10,5 +10,5 @@ network:
 early_input: null
 budget: {epochs: 120}
 batch: {people: 16, crops_each: 4}
-optimiser: {backbone_rate: 3.5e-4, layer_decay: 1.0, frozen_layers: 0, weight_decay: 5.0e-4}
+optimiser: {backbone_rate: 2.0e-3, layer_decay: 1.0, frozen_layers: 0, weight_decay: 5.0e-4}
 augmentation: {shrink: 0, compress: 0, erase: 0.5}
