@@ -80,6 +80,18 @@ def test_a_trained_interpreter_names_the_attributes_that_differ(model, orbit):
     assert scores.distance_error < 0.2
 
 
+def test_attention_falls_where_the_attribute_head_finds_its_evidence():
+    network = tiny_network(2).eval()
+    hat = ATTRIBUTE_NAMES.index("hat")
+    network.attributes.weight.data[hat, 16] = 1  # The first number of the upper stripe.
+    network.attributes.bias.data[hat] = 5
+    feature_map = torch.zeros(1, 4, 2, 16)
+    feature_map[0, 0, 1, 0] = feature_map[0, 3, 0, 0] = 9
+    network.backbone.forward = lambda pixels: (torch.ones(1, 16), feature_map)
+    attention = network(noise(1), decompose=True).decomposed.attention[0, hat]
+    assert attention[0, 1] > 5 * attention[3, 0]
+
+
 def test_explain_draws_and_lists_the_shares(reid_command, model, orbit, tmp_path):
     files = [tmp_path / "$a$ é.png", tmp_path / "b.png"]
     for file, row in zip(files, (0, -1), strict=True):

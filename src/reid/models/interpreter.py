@@ -13,6 +13,8 @@ from torch.nn import functional
 from airsim_capture import ATTRIBUTE_NAMES
 
 LIFT = 2.0
+FOCUS = 0.8
+"""The share of a sure attribute's attention that follows the evidence; the rest is even."""
 
 
 class Decomposed(NamedTuple):
@@ -23,19 +25,24 @@ class Decomposed(NamedTuple):
 
 
 class Interpreter(nn.Module):
+    """Learns how much attention each attribute gets. Where it falls follows the attribute head's own evidence:
+    AMD's losses do not mind where, and maps that they alone shape come out flat."""
+
     def __init__(self, feature_width: int, hidden_width: int) -> None:
         super().__init__()
         self.context = nn.Linear(len(ATTRIBUTE_NAMES), hidden_width)
         self.narrow = nn.Linear(feature_width, hidden_width)
-        self.neighbours = nn.Conv2d(hidden_width, hidden_width, 3, padding=1)
-        self.maps = nn.Conv2d(hidden_width, len(ATTRIBUTE_NAMES), 1)
+        self.amounts = nn.Linear(hidden_width, len(ATTRIBUTE_NAMES))
         self.gains = nn.Parameter(torch.ones(len(ATTRIBUTE_NAMES)))
-        nn.init.normal_(self.maps.weight, std=0.01)
+        nn.init.normal_(self.amounts.weight, std=0.01)
 
-    def forward(self, parts: Tensor, feature_map: Tensor, neck_gains: Tensor, attributes: Tensor) -> Decomposed:
+    def forward(
+        self, parts: Tensor, feature_map: Tensor, neck_gains: Tensor, attributes: Tensor, evidence: Tensor
+    ) -> Decomposed:
         """The network's `parts` (N, parts, width) and `feature_map` (N, rows, columns, width), the factors
-        (parts, width) by which its neck scales them, and its attribute probabilities (N, 26)."""
-        attention = self._attention(feature_map, attributes)
+        (parts, width) by which its neck scales them, its attribute probabilities (N, 26), and what each cell adds
+        to each attribute's logit (N, 26, rows, columns)."""
+        attention = self._attention(parts[:, 0], attributes, evidence)
         # A weighted mean is the mean weight times the mean, plus how weights and cells vary together.
         bands = max(parts.shape[1] - 1, 1)
         amounts, shifts = [], []
@@ -53,11 +60,14 @@ class Interpreter(nn.Module):
         # Ours are centred, so a constant coordinate stands in for it. It cancels in the plain distance.
         return Decomposed(attention, torch.cat([features, LIFT * overall], dim=2))
 
-    def _attention(self, feature_map: Tensor, attributes: Tensor) -> Tensor:
-        cells = functional.layer_norm(feature_map, feature_map.shape[3:])
-        hidden = functional.gelu(self.narrow(cells) + self.context(4 * attributes)[:, None, None]).permute(0, 3, 1, 2)
-        logits = self.maps(hidden + functional.gelu(self.neighbours(hidden)))
-        return _positive(logits + (4 * self.gains * (attributes - 0.3))[:, :, None, None])
+    def _attention(self, whole: Tensor, attributes: Tensor, evidence: Tensor) -> Tensor:
+        hidden = functional.gelu(self.narrow(whole) + self.context(4 * attributes))
+        amounts = _positive(self.amounts(hidden) + 4 * self.gains * (attributes - 0.3))
+        cells = evidence.flatten(2)
+        focused = functional.layer_norm(cells, cells.shape[2:]).softmax(dim=2) * cells.shape[2]
+        # What is not there has no place.
+        spread = 1 + FOCUS * attributes.unsqueeze(2) * (focused - 1)
+        return (amounts.unsqueeze(2) * spread).view_as(evidence)
 
 
 def _positive(logits: Tensor) -> Tensor:

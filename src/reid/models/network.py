@@ -60,11 +60,19 @@ class ReidNetwork(nn.Module):
             return outputs
 
     @torch.no_grad()
-    def _interpreted(self, outputs: Outputs, feature_map: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    def _interpreted(self, outputs: Outputs, feature_map: Tensor) -> tuple[Tensor, ...]:
         """What the interpreter is given. No gradient flows back, so explaining changes nothing that is explained."""
+        assert self.neck.running_mean is not None
         assert self.neck.running_var is not None
         gains = (self.neck.running_var + self.neck.eps).rsqrt().view(self.architecture.parts, -1)
-        return outputs.parts.detach(), feature_map.detach(), gains, outputs.attributes()
+        means = self.neck.running_mean.view_as(gains)
+        plain, upper, lower = self.attributes.weight.unflatten(1, gains.shape).split(LOGIT_COUNTS)
+        weights = torch.cat([plain, upper[:-1], lower[:-1]]) * gains
+        # The stripes are the last parts. Without any, the one part is taken to be pooled from every cell.
+        bands = feature_map.tensor_split(max(self.architecture.stripes, 1), dim=1)
+        evidence = [(band - means[part]) @ weights[:, part].T for part, band in enumerate(bands, -len(bands))]
+        by_attribute = torch.cat(evidence, dim=1).permute(0, 3, 1, 2).contiguous()
+        return outputs.parts.detach(), feature_map.detach(), gains, outputs.attributes(), by_attribute
 
     def _normalised(self, images: Tensor) -> Tensor:
         # Whole rows at a time, since broadcasting over an axis of three cannot be vectorised.
