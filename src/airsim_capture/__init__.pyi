@@ -43,6 +43,10 @@ from .people.attributes import UNKNOWN as UNKNOWN
 from .people.attributes import UPPER_COLORS as UPPER_COLORS
 from .people.attributes import Attributes as Attributes
 from .planning.grid import GridPlan as GridPlan
+from .scenes.developing import apply_effects as apply_effects
+from .scenes.effects import CameraEffects as CameraEffects
+from .scenes.effects import EffectsProfile as EffectsProfile
+from .scenes.effects import load_effects as load_effects
 from .simulators.airsim.options import UnrealOptions as UnrealOptions
 from .storage.crops import Crop as Crop
 from .storage.dataset import Dataset as Dataset

@@ -1,0 +1,71 @@
+"""Applies camera effects to pixels, in the order of a real camera: lens, sensor, processing, codec."""
+
+import math
+from typing import Any, cast
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from airsim_capture.foundation.arrays import Pixels
+from airsim_capture.geometry.boxes import Box
+from airsim_capture.scenes.effects import CameraEffects
+
+_LUMA = np.array([0.299, 0.587, 0.114])
+_DISPLAY_GAMMA = 2.2
+_SHARPEN_RADIUS_PX = 1.5
+_LEAST_BLUR_PX = 0.2
+# Most of a sensor's noise shows as brightness. Each row has unit length, so a channel's deviation is the stated one.
+_NOISE_MIX = np.linalg.cholesky(np.full((3, 3), 0.75) + 0.25 * np.eye(3))
+
+
+def apply_effects(image: Pixels, effects: CameraEffects) -> Pixels:
+    """A person's crop, RGB (H, W, 3), as that camera and detector would have given it.
+
+    Where the box grows past the crop, the pixels at the edge are repeated.
+    """
+    image = develop(image, effects)
+    if not effects.moves_box:
+        return image
+    whole = Box(0, 0, image.shape[1], image.shape[0])
+    box = effects.detected(whole)
+    beyond = np.maximum([-box.top, box.bottom - whole.bottom, -box.left, box.right - whole.right], 0)
+    top, bottom, left, right = beyond.tolist()
+    return cast(Pixels, cv2.copyMakeBorder(image[box.slices(whole)], top, bottom, left, right, cv2.BORDER_REPLICATE))
+
+
+def develop(image: Pixels, effects: CameraEffects) -> Pixels:
+    """All but the box: RGB (H, W, 3) of the same size."""
+    generator = np.random.default_rng(effects.seed)
+    picture = _toned(_blurred(np.ascontiguousarray(image), effects, generator.normal(0, 0.3)), effects)
+    if effects.noise:
+        grain = cv2.transform(generator.standard_normal(picture.shape, np.float32), effects.noise * _NOISE_MIX)
+        picture = cv2.add(picture, grain, dtype=cv2.CV_8U)
+    if effects.sharpen:
+        soft = cv2.GaussianBlur(picture, (0, 0), _SHARPEN_RADIUS_PX)
+        picture = cv2.addWeighted(picture, 1 + effects.sharpen, soft, -effects.sharpen, 0)
+    if (quality := round(effects.jpeg_quality)) < 100:
+        encoded = cv2.imencode(".jpg", cv2.cvtColor(picture, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, quality])[1]
+        picture = cv2.cvtColor(cast(Pixels, cv2.imdecode(encoded, cv2.IMREAD_COLOR)), cv2.COLOR_BGR2RGB)
+    return cast(Pixels, picture)
+
+
+def _blurred(picture: NDArray[Any], effects: CameraEffects, motion_angle: float) -> NDArray[Any]:
+    if effects.blur_px > _LEAST_BLUR_PX:
+        picture = cv2.GaussianBlur(picture, (0, 0), effects.blur_px)
+    if effects.motion_px > 1:
+        reach = math.ceil(effects.motion_px / 2)
+        steps = np.arange(-reach, reach + 1, dtype=np.float32)
+        along = steps * math.cos(motion_angle) + steps[:, None] * math.sin(motion_angle)
+        beside = steps[:, None] * math.cos(motion_angle) - steps * math.sin(motion_angle)
+        streak = ((effects.motion_px + 1) / 2 - np.abs(along)).clip(0, 1) * (1 - np.abs(beside)).clip(0, 1)
+        picture = cv2.filter2D(picture, -1, streak / streak.sum())
+    return picture
+
+
+def _toned(picture: NDArray[Any], effects: CameraEffects) -> NDArray[Any]:
+    balance = np.array([1 + effects.warmth, 1 + effects.tint, 1 - effects.warmth])
+    gains = 2 ** (effects.exposure_stops / _DISPLAY_GAMMA) * balance / (balance @ _LUMA)
+    colours = gains[:, None] * (effects.saturation * np.eye(3) + (1 - effects.saturation) * _LUMA)
+    curve = effects.black_level + (effects.white_level - effects.black_level) * np.linspace(0, 1, 256) ** effects.gamma
+    return cv2.LUT(cv2.transform(picture, colours), np.rint(255 * curve).astype(np.uint8))
