@@ -11,6 +11,7 @@ from .foundation.commands import new_app as new_app
 from .foundation.commands import run_app as run_app
 from .foundation.commands import show_note as show_note
 from .foundation.commands import show_result as show_result
+from .foundation.cores import usable_cores as usable_cores
 from .foundation.documents import Document as Document
 from .foundation.documents import load_yaml as load_yaml
 from .foundation.documents import validate as validate
@@ -42,6 +43,7 @@ from .people.attributes import MEANINGS as MEANINGS
 from .people.attributes import UNKNOWN as UNKNOWN
 from .people.attributes import UPPER_COLORS as UPPER_COLORS
 from .people.attributes import Attributes as Attributes
+from .people.attributes import clashing_label as clashing_label
 from .planning.grid import GridPlan as GridPlan
 from .scenes.developing import apply_effects as apply_effects
 from .scenes.effects import CameraEffects as CameraEffects

@@ -1,11 +1,11 @@
 """Captures a plan into a folder, skipping what the folder already holds."""
 
-import os
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
 
 from airsim_capture.control.controller import take_shots
+from airsim_capture.foundation.cores import usable_cores
 from airsim_capture.foundation.progress import Progress, no_progress
 from airsim_capture.people.person import Person
 from airsim_capture.simulators.protocol import Simulator
@@ -45,7 +45,7 @@ def capture_into(
         wanted += sum(map(writer.lacks(person), keys))
 
     shots = (shot for person in people for shot in plan.shots(person, simulator, writer.lacks(person)))
-    batches = take_shots(simulator, shots, writer.write_files, plan.keep, threads or _usable_cores())
+    batches = take_shots(simulator, shots, writer.write_files, plan.keep, threads or usable_cores())
     last_failure = None
     with progress("Capturing", wanted) as advance, closing(batches):
         for batch in batches:
@@ -61,8 +61,3 @@ def capture_into(
     flagged = {str(flag.name).lower(): count for flag in Flag if (count := int((flags & flag.value != 0).sum()))}
     skipped = plan.views_asked * len(people) - planned
     return Captured(len(people), captured, planned - wanted, skipped, failed, last_failure, len(flags), flagged)
-
-
-def _usable_cores() -> int:
-    # A job on a cluster may use only some of the machine's cores.
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

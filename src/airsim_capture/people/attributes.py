@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any, Literal, get_args
 
+import numpy as np
+from numpy.typing import NDArray
 from pydantic import ValidationInfo, field_validator
 
 from airsim_capture.foundation.documents import Document
@@ -106,3 +108,11 @@ class Attributes(Document):
         return tuple(
             UNKNOWN if fields[field] is None else int(fields[field] == value) for field, value in MEANINGS.values()
         )
+
+
+def clashing_label(first: NDArray[np.int8], second: NDArray[np.int8], *, unknown_clashes: bool = False) -> str | None:
+    """The first attribute on which two label vectors (26,) of one person disagree, if there is one."""
+    clashes = first != second
+    if not unknown_clashes:
+        clashes &= (first != UNKNOWN) & (second != UNKNOWN)
+    return ATTRIBUTE_NAMES[int(clashes.argmax())] if clashes.any() else None

@@ -1,6 +1,5 @@
 """Draws each of AirSim's image types from one rendering, and keeps them while nothing moves."""
 
-import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from airsim_capture.foundation.arrays import Pixels
+from airsim_capture.foundation.cores import usable_cores
 from airsim_capture.geometry.boxes import Box
 from airsim_capture.geometry.camera import Camera, Lens
 from airsim_capture.scenes.scene import Scene
@@ -40,7 +40,7 @@ class Pictures:
 
     def __init__(self, level: Level) -> None:
         self._level = level
-        self._painters = ThreadPoolExecutor(os.cpu_count())
+        self._painters = ThreadPoolExecutor(usable_cores())
         self._frame: _Frame | None = None
 
     def payload(self, request: ImageRequest, lens: Lens, pose: WirePose, with_depth: bool) -> Payload:

@@ -17,7 +17,7 @@ from airsim_capture.foundation.atomic import atomic_path, discard_drafts, refuse
 from airsim_capture.foundation.errors import InputError
 from airsim_capture.foundation.progress import Progress, no_progress
 from airsim_capture.foundation.versions import package_version
-from airsim_capture.people.attributes import ATTRIBUTE_NAMES, UNKNOWN
+from airsim_capture.people.attributes import ATTRIBUTE_NAMES, clashing_label
 from airsim_capture.simulators.protocol import EMBEDDED
 from airsim_capture.storage.crops import BLOCK_ROWS, People, StoredCrops
 from airsim_capture.storage.dataset import FORMAT_VERSION, LAYER_PATHS
@@ -99,13 +99,11 @@ def _merge_people(sources: Sequence[StoredCrops]) -> People:
         people = source.people
         for uid, name, split, labels in zip(people.uids, people.names, people.splits, people.attributes, strict=True):
             _, _, known, first = merged.setdefault(uid, (name, split, labels.copy(), source))
-            clashes = known != labels
             # The embedded simulator makes up what is unknown, so the other input's label would not fit those pictures.
-            if EMBEDDED not in f"{first.simulator}+{source.simulator}".split("+"):
-                clashes &= (known != UNKNOWN) & (labels != UNKNOWN)
-            if clashes.any():
+            is_dressed = EMBEDDED in f"{first.simulator}+{source.simulator}".split("+")
+            if clash := clashing_label(known, labels, unknown_clashes=is_dressed):
                 raise InputError(
-                    f"{first.path} and {source.path} label {name} differently ({ATTRIBUTE_NAMES[clashes.argmax()]}). "
+                    f"{first.path} and {source.path} label {name} differently ({clash}). "
                     "Mend one with `capture relabel`, or give different people different names."
                 )
             np.maximum(known, labels, out=known)

@@ -1,13 +1,12 @@
 """`reid filter`: what filtering the gallery by attributes saves and costs, as people get smaller."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
-from airsim_capture import InputError, package_version, sole_writer
+from airsim_capture import InputError, package_version, sole_writer, usable_cores
 from reid.data.samples import Data
 from reid.experiments.evaluation import Ranking
 from reid.experiments.filter_bench import TIMED_QUERIES, Bench, Filter, Outcome
@@ -98,7 +97,7 @@ class _Study:
             calibrated=[row for _, rows in measured for row in rows],
             failures=[found for found, _ in failures],
             timed_queries=TIMED_QUERIES,
-            cores=os.cpu_count() or 1,
+            cores=usable_cores(),
         )
         return results, {name: picture for _, files in failures for name, picture in files.items()}
 

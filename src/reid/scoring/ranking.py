@@ -1,6 +1,5 @@
 """Rank-k, mAP and mINP from distances or from embeddings."""
 
-import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import digamma
 
+from airsim_capture import usable_cores
 from reid.scoring import match_ranks
 from reid.scoring.distances import Metric, distance_blocks
 
@@ -183,7 +183,7 @@ class _Ranker:
         self.table = np.empty((shape[0], match_ranks.COLUMNS))
 
     def run(self, blocks: Iterator[NDArray[np.floating]]) -> Scores:
-        cores, start = os.cpu_count() or 1, 0
+        cores, start = usable_cores(), 0
         with ThreadPoolExecutor(cores) as pool:
             for block in blocks:
                 shares = min(cores, len(block), block.size // _CELLS_PER_THREAD + 1)

@@ -4,7 +4,6 @@ The attribute filter reads 64 bytes of every crop. Of those that pass, 128 bytes
 away to join the best found so far. Only the rest have their embeddings read.
 """
 
-import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import pairwise
@@ -13,6 +12,7 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from airsim_capture import usable_cores
 from reid.search.calibration import Vectors
 from reid.search.sketches import (
     BITS,
@@ -68,7 +68,7 @@ def nearest(
     stored = _read_only(gallery), keys, _read_only(none if sketches is None else sketches)
     passing = np.empty(0, bool) if allowed is None else allowed
 
-    shares = min(os.cpu_count() or 1, len(queries) * gallery.size // _CELLS_PER_THREAD + 1)
+    shares = min(usable_cores(), len(queries) * gallery.size // _CELLS_PER_THREAD + 1)
     spans = list(pairwise(tiles * share // shares for share in range(shares + 1)))
     rows = np.full((shares, len(queries), top), -1, np.int64)
     scores = np.full(rows.shape, _NOTHING, np.int32)
