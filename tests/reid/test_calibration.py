@@ -7,6 +7,7 @@ import pytest
 import reid
 from airsim_capture import ATTRIBUTE_NAMES, InputError
 from reid.models.interface import Model
+from reid.search.acceptance import fit_acceptance, load_acceptance
 from reid.search.calibration import load_calibration
 from reid.search.fields import COLUMNS
 from reid.search.fitting import fit_to_predictions
@@ -133,3 +134,36 @@ def test_a_stale_damaged_or_newer_file_is_never_used(model, tmp_path):
         file.write_text(text)
         with pytest.raises(InputError, match=message):
             load_calibration(loaded)
+
+
+def looks_of_strangers(people, seed):
+    """Embeddings (heights, N, 32) of 6 views each. Small crops all look somewhat alike."""
+    random = np.random.default_rng(seed)
+    persons = np.repeat(np.arange(people), 6)
+    own = random.normal(size=(people, 32))[persons]
+    views = np.stack([own + blur + 0.5 * random.normal(size=own.shape) for blur in (0.8, 0)])
+    return (views / np.linalg.norm(views, axis=2, keepdims=True)).astype(np.float32), persons.astype(str)
+
+
+@pytest.mark.parametrize("people", [10, 100])
+@pytest.mark.parametrize(("query", "gallery"), [(0, 0), (0, 1), (1, 1)])
+def test_strangers_are_accepted_at_most_at_the_stated_rate_in_any_gallery(people, query, gallery):
+    embeddings, uids = looks_of_strangers(60, 0)
+    acceptance = fit_acceptance(Predictor(), embeddings, HEIGHTS_PX, uids)
+    (known, persons), (strangers, _) = looks_of_strangers(people, 1), looks_of_strangers(400, 2)
+    thresholds = acceptance.thresholds(0.1, persons.tolist(), [HEIGHTS_PX[gallery]] * len(persons))
+    best = (strangers[query] @ known[gallery].T).max(axis=1)
+    assert 0.005 < (best >= thresholds.at([HEIGHTS_PX[query]])).mean() <= 0.12
+    assert thresholds.at([HEIGHTS_PX[0] - 1]) > 1
+
+
+def test_the_threshold_is_fitted_on_validation_people_and_copied_into_an_index(model, views, reid_command, tmp_path):
+    loaded = reid.load_model(model)
+    stored = load_acceptance(loaded)
+    assert stored.uids == loaded.card.training.validation_uids
+
+    copy = shutil.copytree(model, tmp_path / "copy")
+    (copy / "model.acceptance.json").unlink()
+    assert not reid_command("calibrate", views, "--model", copy).failure
+    with reid.write_index(tmp_path / "index", reid.load_model(copy)):
+        assert reid.open_index(tmp_path / "index").header.acceptance == stored

@@ -16,6 +16,7 @@ from numpy.typing import ArrayLike
 from airsim_capture import InputError, Pixels, Progress, no_progress, refuse_existing, sole_writer
 from reid.data.listing import Listing, as_text
 from reid.models.interface import Model, Prediction
+from reid.search.acceptance import load_acceptance
 from reid.search.calibration import load_calibration, model_identity
 from reid.search.index import check_prediction, require_same_model
 from reid.search.sketches import to_fixed
@@ -70,7 +71,7 @@ class IndexWriter:
         unreadable_before = len(tally.unreadable)
         for crop in crops:
             with _skipping(listing.names[crop], tally):
-                by_digest.setdefault(hashlib.sha256(listing.source.content(listing.rows[crop])).digest()[:16], crop)
+                by_digest.setdefault(crop_digest(listing.source.content(listing.rows[crop])), crop)
         known = self._store.known(list(by_digest))
         tally.already_there += len(crops) - (len(tally.unreadable) - unreadable_before) - len(by_digest) + len(known)
         return {digest: crop for digest, crop in by_digest.items() if digest not in known}
@@ -99,10 +100,10 @@ class IndexWriter:
 def write_index(path: str | os.PathLike[str], model: Model, overwrite: bool = False) -> Iterator[IndexWriter]:
     """Make the index at `path`, or open it for adding. One writer at a time; searches may go on meanwhile.
 
-    The model's calibrated filter is copied into the index each time, so a refitted one takes effect.
+    The model's calibrated filter and threshold are copied into the index each time, so refitted ones take effect.
     """
     store = Store(Path(path))
-    calibration = load_calibration(model)
+    calibration, acceptance = load_calibration(model), load_acceptance(model)
     with sole_writer(store.folder):
         if overwrite or not store.exists:
             for name in RECORD_TYPES:
@@ -111,9 +112,14 @@ def write_index(path: str | os.PathLike[str], model: Model, overwrite: bool = Fa
         header = store.header()
         require_same_model(store.folder, header, model)
         where = as_text(model.path.resolve()) if model.path else header.model_path
-        header = header.model_copy(update={"model_path": where, "calibration": calibration or header.calibration})
+        fits = {"calibration": calibration or header.calibration, "acceptance": acceptance or header.acceptance}
+        header = header.model_copy(update={"model_path": where, **fits})
         store.commit(header)
         yield IndexWriter(store, header, model)
+
+
+def crop_digest(content: bytes) -> bytes:
+    return hashlib.sha256(content).digest()[:16]
 
 
 def _first_header(model: Model) -> Header:

@@ -1,4 +1,4 @@
-"""Fits the calibrated filter on people that the model was not trained on."""
+"""Fits the calibrated filter and the false-accept threshold on people that the model was not trained on."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,6 +10,7 @@ from airsim_capture import MEANINGS, Pixels, Progress, no_progress
 from reid.data.degradation import Shrink
 from reid.data.samples import Integers
 from reid.models.interface import Model
+from reid.search.acceptance import Acceptance, fit_acceptance
 from reid.search.calibration import TAIL_SHARE, Calibration, Vectors, directions, log_odds, model_identity
 from reid.search.fields import learned_fields
 
@@ -17,6 +18,8 @@ SHRUNK_HEIGHTS_PX = (8, 13, 22, 44)
 FOLDS = 5
 LEAST_SHRINKAGE = 0.3
 WIDENING_PEOPLE = 4
+MOST_STRANGERS = 200
+"""Every pair of them is compared."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,18 +32,31 @@ class LabelledCrops:
     cameras: Integers
 
 
-def fit_calibration(model: Model, crops: LabelledCrops, progress: Progress = no_progress) -> Calibration:
+@dataclass(frozen=True)
+class Fits:
+    filter: Calibration | None
+    """None for a model that predicts no attributes."""
+    acceptance: Acceptance
+
+
+def fit_model(model: Model, crops: LabelledCrops, progress: Progress = no_progress) -> Fits:
     """Runs the model on `crops` at their own size and at each smaller height. Someone must have two crops."""
     native_px = float(np.median(crops.pixel_heights))
     shrunk_px = [height for height in SHRUNK_HEIGHTS_PX if height < 0.8 * native_px]
-    predicted = []
-    with progress("Calibrating the filter", (len(shrunk_px) + 1) * len(crops.images)) as advance:
+    strangers = np.isin(crops.uids, list(dict.fromkeys(crops.uids))[:MOST_STRANGERS])
+    attributes, embeddings = [], []
+    with progress("Calibrating", (len(shrunk_px) + 1) * len(crops.images)) as advance:
         for height in (*shrunk_px, np.inf):
             areas = np.minimum(height / crops.pixel_heights, 1) ** 2
-            shrunk = (Shrink(area)(image) for area, image in zip(areas, crops.images, strict=True))
-            predicted.append(model.predict(shrunk).attributes)
+            predicted = model.predict(Shrink(area)(image) for area, image in zip(areas, crops.images, strict=True))
+            attributes.append(predicted.attributes)
+            embeddings.append(predicted.embeddings[strangers])
             advance(len(crops.images))
-    return fit_to_predictions(model, np.stack(predicted), [*shrunk_px, native_px], crops.uids, crops.cameras)
+    heights_px = [*shrunk_px, native_px]
+    acceptance = fit_acceptance(model, np.stack(embeddings), heights_px, crops.uids[strangers])
+    if not learned_fields(model.learned_attributes):
+        return Fits(None, acceptance)
+    return Fits(fit_to_predictions(model, np.stack(attributes), heights_px, crops.uids, crops.cameras), acceptance)
 
 
 def fit_to_predictions(

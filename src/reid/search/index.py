@@ -11,11 +11,12 @@ from numpy.typing import ArrayLike, NDArray
 from airsim_capture import InputError, Pixels
 from reid.models.interface import Model, Prediction
 from reid.results.search import Hit, Search
+from reid.search.acceptance import Acceptance, Thresholds
 from reid.search.calibration import DEFAULT_KEEP, check_keep, model_identity
 from reid.search.fields import Condition, Where, describe, learned_fields, parse_where, value_probabilities
 from reid.search.scan import TILE, Nearest, nearest, tiled
 from reid.search.sketches import Fixed, to_fixed
-from reid.search.store import Header, Store
+from reid.search.store import Entry, Header, Store
 
 MOST_HITS = 10_000
 _CROPS_PER_STEP = 128 * TILE
@@ -31,6 +32,7 @@ class Index:
         self.fields = learned_fields(self.header.learned_attributes)
         self._embeddings, self._sketches, self._attributes, self._heights = self._store.arrays(self.header)
         self._likeliest: dict[str, NDArray[np.uint8]] = {}
+        self._labels: list[Entry] | None = None
 
     def __len__(self) -> int:
         return self.header.crops
@@ -89,6 +91,20 @@ class Index:
         """The small JPEG that was stored with each of these crops."""
         return [entry.picture for entry in self._store.entries(self.header, rows)]
 
+    def hold_labels(self) -> list[Entry]:
+        """Keep every crop's name and person in memory, so that later searches need no database."""
+        if self._labels is None:
+            self._labels = self._store.labels(self.header)
+        return self._labels
+
+    def thresholds(self, acceptance: Acceptance, false_accepts: float) -> Thresholds:
+        """What a stranger's best similarity in this index reaches with a probability of `false_accepts`."""
+        return acceptance.thresholds(false_accepts, [entry.person for entry in self.hold_labels()], self._heights)
+
+    def holds(self, digests: Sequence[bytes]) -> set[bytes]:
+        """Those of these `crop_digest`s that are of crops in the index."""
+        return self._store.known(digests)
+
     @cached_property
     def _keys(self) -> Fixed:
         calibration = self.header.calibration
@@ -116,9 +132,8 @@ class Index:
 
     def _hits(self, rows_by_query: Sequence[NDArray[np.int64]], scores: NDArray[np.floating]) -> list[list[Hit]]:
         rows = [row for own in rows_by_query for row in own.tolist()]
-        facts = zip(
-            rows, self._store.entries(self.header, rows), describe(self._attributes[rows], self.fields), strict=True
-        )
+        entries = [self._labels[row] for row in rows] if self._labels else self._store.entries(self.header, rows)
+        facts = zip(rows, entries, describe(self._attributes[rows], self.fields), strict=True)
         return [
             [
                 Hit(rank, score, row, entry.name, entry.person, int(self._heights[row]), attributes)

@@ -25,6 +25,7 @@ from airsim_capture import (
     parse_versioned,
     writing_to,
 )
+from reid.search.acceptance import Acceptance
 from reid.search.calibration import Calibration
 from reid.search.sketches import WORDS, Fixed, Sketches, sketch
 
@@ -53,6 +54,9 @@ class Header(Document):
     """Where the model was when crops were last added."""
     learned_attributes: list[str]
     calibration: Calibration | None
+    acceptance: Acceptance | None = None
+    uids: dict[str, str] = Field(default_factory=dict)
+    """By person, where that is not their name."""
 
 
 class Entry(NamedTuple):
@@ -112,13 +116,26 @@ class Store:
 
     def entries(self, header: Header, rows: Sequence[int]) -> list[Entry]:
         with self._database() as database:
-            if database.execute("SELECT json_extract(json, '$.build') FROM header").fetchone() != (header.build,):
-                raise StorageError(f"{self.folder} has been rebuilt since it was opened. Open it again.")
+            self._require_build(database, header)
             query = "SELECT name, person, picture, digest FROM crops WHERE row = ?"
             found = [database.execute(query, [row]).fetchone() for row in rows]
         if None in found:
             raise self._damaged("some crops have no name")
         return [Entry(*fields) for fields in found]
+
+    def labels(self, header: Header) -> list[Entry]:
+        """Every crop's name and person."""
+        with self._database() as database:
+            self._require_build(database, header)
+            query = "SELECT name, person FROM crops WHERE row < ? ORDER BY row"
+            found = [Entry(*fields) for fields in database.execute(query, [header.crops])]
+        if len(found) != header.crops:
+            raise self._damaged("some crops have no name")
+        return found
+
+    def _require_build(self, database: sqlite3.Connection, header: Header) -> None:
+        if database.execute("SELECT json_extract(json, '$.build') FROM header").fetchone() != (header.build,):
+            raise StorageError(f"{self.folder} has been rebuilt since it was opened. Open it again.")
 
     def known(self, digests: Sequence[bytes]) -> set[bytes]:
         found: set[bytes] = set()

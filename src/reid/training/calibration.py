@@ -1,6 +1,7 @@
-"""Chooses the crops that a model's filter is calibrated on, and stores the fit beside the model."""
+"""Chooses the crops that a model's filter and threshold are calibrated on, and stores the fits beside the model."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 
@@ -8,8 +9,9 @@ from airsim_capture import InputError, Progress, no_progress, stable_seed
 from reid.data.samples import Data, Role, first_of_each
 from reid.models.card import TrainingRecord
 from reid.models.interface import Model
-from reid.search.calibration import Calibration, save_calibration
-from reid.search.fitting import LabelledCrops, fit_calibration
+from reid.search.acceptance import read_acceptance, save_acceptance
+from reid.search.calibration import read_calibration, save_calibration
+from reid.search.fitting import Fits, LabelledCrops, fit_model
 from reid.training.pool import FEWEST_HELD_OUT, Pool
 
 CROPS_EACH = 12
@@ -18,7 +20,7 @@ VALIDATIONS_PER_CALIBRATION = 4
 """In time: each crop goes through the model up to five times here, and about 1.3 times in a validation."""
 
 
-def calibrate(model: Model, pool: Pool, crops_each: int = CROPS_EACH, progress: Progress = no_progress) -> Calibration:
+def calibrate(model: Model, pool: Pool, crops_each: int = CROPS_EACH, progress: Progress = no_progress) -> Fits:
     """`pool` holds people that the model was not trained on."""
     shuffled = np.random.default_rng(0).permutation(len(pool))
     chosen = shuffled[first_of_each(pool.identities[shuffled], crops_each)]
@@ -28,10 +30,21 @@ def calibrate(model: Model, pool: Pool, crops_each: int = CROPS_EACH, progress: 
         uids=np.array(pool.uids)[pool.identities[chosen]],
         cameras=pool.cameras[chosen],
     )
-    calibration = fit_calibration(model, crops, progress)
+    fits = fit_model(model, crops, progress)
     if model.path:
-        save_calibration(calibration, model.path)
-    return calibration
+        save_acceptance(fits.acceptance, model.path)
+        if fits.filter:
+            save_calibration(fits.filter, model.path)
+    return fits
+
+
+def carry_fits_over(weights: Path, identity: str, export: Path, export_identity: str) -> None:
+    """To an export that predicts as its model does."""
+    renamed = {"model_identity": export_identity}
+    if calibration := read_calibration(weights, identity):
+        save_calibration(calibration.model_copy(update=renamed), export)
+    if acceptance := read_acceptance(weights, identity):
+        save_acceptance(acceptance.model_copy(update=renamed), export)
 
 
 def untrained_people(data_sets: Sequence[Data], training: TrainingRecord, most: int = MOST_PEOPLE) -> Pool:

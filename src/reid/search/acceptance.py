@@ -1,0 +1,150 @@
+"""When to answer "no match": the similarity that only a stated share of strangers reach.
+
+A stranger is wrongly accepted if anybody in the gallery looks enough like them, so the threshold rises with the
+gallery. What is stored is the tail of a stranger's similarity to one person, from which any gallery's follows.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from pydantic import Field, model_validator
+
+from airsim_capture import Document, InputError, parse_versioned, write_atomically
+from reid.data.samples import Integers
+from reid.models.interface import Model
+from reid.search.calibration import model_identity
+
+FORMAT_VERSION = 1
+DEFAULT_FALSE_ACCEPTS = 0.01
+TAIL_SHARE = 0.1
+"""The most similar pairs of strangers, whose spread is fitted."""
+WIDENING_PEOPLE = 4
+MOST_QUERIES = 800
+HIGHEST_THRESHOLD = 0.999
+"""A crop still matches its own copy in the index, whatever the rounding."""
+NEVER = 2.0
+"""A threshold that no cosine reaches."""
+
+
+@dataclass(frozen=True, eq=False)
+class Thresholds:
+    """For one gallery and one rate."""
+
+    heights_px: NDArray[np.float64]
+    similarities: NDArray[np.float64]
+
+    def at(self, heights_px: ArrayLike) -> NDArray[np.float64]:
+        """Nothing is known of crops below the smallest fitted height, so they match nobody."""
+        return np.asarray(np.interp(np.log(heights_px), np.log(self.heights_px), self.similarities, left=NEVER))
+
+    @classmethod
+    def fixed(cls, similarity: float) -> "Thresholds":
+        return cls(np.ones(1), np.full(1, similarity))
+
+
+class Acceptance(Document):
+    """Similarities are taken as artanh(cosine), in which the tail is close to exponential and has no upper end."""
+
+    format_version: int = FORMAT_VERSION
+    model_identity: str
+    uids: list[str]
+    """The people it was fitted on."""
+    crops_each: float = Field(ge=1)
+    heights_px: Annotated[list[Annotated[float, Field(gt=0)]], Field(min_length=1, max_length=32)]
+    """Rising."""
+    tail_starts: list[list[float]]
+    """By query height and gallery height: what the best of a person's crops exceeds for `TAIL_SHARE` of strangers."""
+    tail_scales: list[list[Annotated[float, Field(gt=0)]]]
+    """How far above that start their number falls by a factor of e."""
+
+    @model_validator(mode="after")
+    def _shapes_agree(self) -> Self:
+        if not np.shape(self.tail_starts) == np.shape(self.tail_scales) == (len(self.heights_px),) * 2:
+            raise ValueError("its tables do not fit each other.")
+        return self
+
+    def thresholds(self, false_accepts: float, persons: Sequence[str | None], heights_px: ArrayLike) -> Thresholds:
+        """For a gallery whose crops show `persons`, and have these heights."""
+        check_false_accepts(false_accepts)
+        tries = self._tries(persons, heights_px)
+        starts, scales = np.array(self.tail_starts), np.array(self.tail_scales)
+        low, high = np.full(len(starts), -5.0), np.full(len(starts), np.arctanh(HIGHEST_THRESHOLD))
+        for _ in range(40):
+            middle = (low + high) / 2
+            expected = TAIL_SHARE * np.exp(((starts - middle[:, None]) / scales).clip(max=50)) @ tries
+            too_many = expected > -np.log1p(-false_accepts)
+            low, high = np.where(too_many, middle, low), np.where(too_many, high, middle)
+        return Thresholds(np.array(self.heights_px), np.tanh(high))
+
+    def _tries(self, persons: Sequence[str | None], heights_px: ArrayLike) -> NDArray[np.float64]:
+        """At each fitted height, how many people like those of the fit the gallery amounts to.
+
+        Someone with more crops than they had counts as several, and so does every crop of nobody known.
+        """
+        crops = Counter(persons)
+        shares = np.array([1.0 if it is None else max(1 / crops[it], 1 / self.crops_each) for it in persons])
+        levels = np.arange(len(self.heights_px))
+        position = np.interp(np.log(np.maximum(heights_px, 1), dtype=float), np.log(self.heights_px), levels)
+        return np.asarray(shares @ (1 - np.abs(position[:, None] - levels)).clip(min=0))
+
+
+def fit_acceptance(
+    model: Model, embeddings: NDArray[np.float32], heights_px: list[float], uids: NDArray[np.str_]
+) -> Acceptance:
+    """`embeddings` is (heights, N, D), of at least two people that the model was not trained on."""
+    order = np.argsort(uids, kind="stable")
+    people, firsts, persons = np.unique(uids[order], return_index=True, return_inverse=True)
+    by_person = embeddings[:, order]
+    asked = slice(None, None, -(-len(uids) // MOST_QUERIES))
+    tails = [[_tail(one[asked] @ other.T, persons[asked], firsts) for other in by_person] for one in by_person]
+    starts, scales = np.moveaxis(np.array(tails), 2, 0).tolist()
+    return Acceptance(
+        model_identity=model_identity(model),
+        uids=people.tolist(),
+        crops_each=len(uids) / len(people),
+        heights_px=heights_px,
+        tail_starts=starts,
+        tail_scales=scales,
+    )
+
+
+def _tail(cosines: NDArray[np.float32], query_persons: Integers, firsts: Integers) -> tuple[float, float]:
+    """Few people hold few lookalikes and understate the tail, so it is widened for them."""
+    best = np.maximum.reduceat(cosines, firsts, axis=1)[query_persons[:, None] != np.arange(len(firsts))]
+    values = np.arctanh(best.clip(-0.9999, 0.9999), dtype=float)
+    start = float(np.quantile(values, 1 - TAIL_SHARE))
+    scale = float((values - start).clip(min=0).mean()) / TAIL_SHARE
+    return start, max(scale, 1e-4) * (1 + WIDENING_PEOPLE / len(firsts))
+
+
+def check_false_accepts(share: float) -> None:
+    if not 1e-6 <= share <= 0.5:
+        raise InputError(
+            f"--false-accepts is the share of strangers' crops that may be matched to someone, from 0.000001 to 0.5, "
+            f"such as 0.01, not {share:g}."
+        )
+
+
+def acceptance_file(weights_path: Path) -> Path:
+    return weights_path.with_suffix(".acceptance.json")
+
+
+def save_acceptance(acceptance: Acceptance, weights_path: Path) -> None:
+    write_atomically(acceptance_file(weights_path), acceptance.model_dump_json())
+
+
+def load_acceptance(model: Model) -> Acceptance | None:
+    """None if the model has none, or only one that was fitted for other weights."""
+    return read_acceptance(model.path, model_identity(model)) if model.path else None
+
+
+def read_acceptance(weights_path: Path, identity: str) -> Acceptance | None:
+    if not (file := acceptance_file(weights_path)).is_file():
+        return None
+    acceptance = parse_versioned(file, file.read_bytes(), Acceptance, FORMAT_VERSION, "Run `reid calibrate` again.")
+    return acceptance if acceptance.model_identity == identity else None
