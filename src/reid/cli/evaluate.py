@@ -11,7 +11,7 @@ from reid.cli import options
 
 def evaluate(
     data: options.DataArgument,
-    model: options.ModelOption,
+    model: options.AnyModelOption,
     attributes: options.AttributesOption = None,
     matches: Annotated[
         Path | None, typer.Option(metavar="FILE.png", help="Draw each query's ranked matches, worst first.")
@@ -23,6 +23,8 @@ def evaluate(
     distractors: options.DistractorsOption = None,
     gallery: options.GalleryOption = None,
     allow_different_places: options.DifferentPlacesFlag = False,
+    preprocess: options.PreprocessOption = None,
+    attribute_model: options.AttributeModelOption = None,
     device: options.DeviceOption = "auto",
     precision: options.PrecisionOption = options.Precision.AUTO,
     no_cache: options.NoCacheFlag = False,
@@ -44,7 +46,9 @@ def evaluate(
     from reid.scoring.protocols import GridOptions
 
     data_set, strangers = open_data(data, attributes), open_data(distractors) if distractors else None
-    extractor = options.open_extractor(model, device, precision, no_cache)
+    extractor = options.open_extractor(
+        options.open_model(model, device, precision, preprocess, attribute_model), no_cache
+    )
     grid = GridOptions(gallery, allow_different_places)
     ranking = Ranking(data_set, extractor, grid, distractors=strangers, rerank=rerank)
     result = explained_evaluation(ranking, extractor)

@@ -10,7 +10,7 @@ from reid.cli import options
 
 def filter(
     data: options.DataArgument,
-    model: options.ModelOption,
+    model: options.AnyModelOption,
     out: options.ReportOption,
     attributes: options.AttributesOption = None,
     keep: options.KeepOption = 0.98,
@@ -21,6 +21,8 @@ def filter(
     distractors: options.DistractorsOption = None,
     gallery: options.GalleryOption = None,
     allow_different_places: options.DifferentPlacesFlag = False,
+    preprocess: options.PreprocessOption = None,
+    attribute_model: options.AttributeModelOption = None,
     device: options.DeviceOption = "auto",
     precision: options.PrecisionOption = options.Precision.AUTO,
     no_cache: options.NoCacheFlag = False,
@@ -44,5 +46,6 @@ def filter(
     grid, strangers = GridOptions(gallery, allow_different_places), open_data(distractors) if distractors else None
     settings = FilterOptions(grid, options.parse_areas(areas), keep, strangers, shares)
     data_set = open_data(data, attributes)
-    results = run_filtering(data_set, options.open_extractor(model, device, precision, no_cache), out, settings)
+    loaded = options.open_model(model, device, precision, preprocess, attribute_model)
+    results = run_filtering(data_set, options.open_extractor(loaded, no_cache), out, settings)
     show_result(f"{filtering_text(results)}\n\nReport: {out / PAGE_NAME}", results.model_dump(), as_json)

@@ -15,9 +15,11 @@ def index(
     data: Annotated[
         list[Path], typer.Argument(metavar="DATA...", help="Folders of crops, HDF5 files and Market-1501 folders.")
     ],
-    model: options.ModelOption,
+    model: options.AnyModelOption,
     out: Annotated[Path, typer.Option(metavar="INDEX", help="The folder to make, or to add to.")],
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Empty the index first.")] = False,
+    preprocess: options.PreprocessOption = None,
+    attribute_model: options.AttributeModelOption = None,
     device: options.DeviceOption = "auto",
     precision: options.PrecisionOption = options.Precision.AUTO,
     as_json: JsonFlag = False,
@@ -31,13 +33,14 @@ def index(
       reid index orbit.h5 more_crops/ --model model --out gallery
     """
     from reid.data.listing import list_crops
-    from reid.models.loading import load_model
+    from reid.models.sources import record_source
     from reid.search.building import write_index
     from reid.search.calibration import why_uncalibrated
 
     listings = [list_crops(path) for path in data]
-    loaded = load_model(model, device, precision.value)
+    loaded = options.open_model(model, device, precision, preprocess, attribute_model)
     with write_index(out, loaded, overwrite) as writer:
+        record_source(out, loaded)
         for note in (note for listing in listings for note in listing.notes):
             show_note(note)
         if not writer.header.calibration:

@@ -10,6 +10,8 @@ from airsim_capture import InputError
 
 if TYPE_CHECKING:
     from reid.features.extraction import Extractor
+    from reid.models.interface import Model
+    from reid.search.index import Index
 
 
 class Precision(StrEnum):
@@ -20,6 +22,14 @@ class Precision(StrEnum):
 
 DataArgument = Annotated[Path, typer.Argument(metavar="DATA", help="An HDF5 file, or a Market-1501 folder.")]
 ModelOption = Annotated[Path, typer.Option("--model", metavar="MODEL", help="The folder that `reid train` made.")]
+ANY_MODEL_HELP = "The folder that `reid train` made; or your own FILE.onnx, FILE.py:OBJECT or saved FILE.npz."
+PREPROCESS_HELP = "What an ONNX file expects: torchreid, fast-reid, or a YAML file that states it."
+AnyModelOption = Annotated[Path, typer.Option("--model", metavar="MODEL", help=ANY_MODEL_HELP)]
+PreprocessOption = Annotated[str | None, typer.Option("--preprocess", metavar="NAME|FILE", help=PREPROCESS_HELP)]
+AttributeModelOption = Annotated[
+    Path | None,
+    typer.Option("--attribute-model", metavar="MODEL", help="A model of `reid train` to take the attributes from."),
+]
 AttributesOption = Annotated[
     Path | None,
     typer.Option(
@@ -65,11 +75,49 @@ def parse_areas(text: str | None) -> list[float] | None:
         raise InputError(f"--areas {text!r} is not a list of numbers. Write it as 0.16,0.09,0.04.") from None
 
 
-def open_extractor(model: Path, device: str, precision: Precision, no_cache: bool) -> "Extractor":
+def open_model(
+    model: Path, device: str, precision: Precision, preprocess: str | None = None, attribute_model: Path | None = None
+) -> "Model":
+    """For what the user has typed, which may name their own code. A path from a file goes to `load_model` instead."""
+    from reid.models.loading import load_model
+    from reid.models.objects import import_object, names_an_object
+
+    source = import_object(str(model)) if names_an_object(str(model)) else model
+    return load_model(source, device, precision.value, preprocess=preprocess, attribute_model=attribute_model)
+
+
+def open_index_model(
+    index: "Index",
+    model: Path | None,
+    device: str,
+    precision: Precision,
+    preprocess: str | None = None,
+    attribute_model: Path | None = None,
+) -> "Model":
+    """The model that `index` was made with. What the user does not say is taken from its record, which runs no code."""
+    from reid.models.loading import is_onnx, load_model
+    from reid.models.objects import import_object, names_an_object
+    from reid.models.sources import recorded_source
+
+    source, recorded = recorded_source(index.path), index.header.model_path
+    if not (model or (recorded and Path(recorded).exists())):
+        raise InputError(
+            f"{index.path} was made with the model {index.header.model_name!r}, which is not at "
+            f"{recorded or 'a known place'}. Say where it is with --model."
+        )
+    path = model or Path(recorded or "")
+    return load_model(
+        import_object(str(model)) if model and names_an_object(str(model)) else path,
+        device,
+        precision.value,
+        preprocess=preprocess or (source.preprocess if is_onnx(path) else None),
+        attribute_model=attribute_model or source.attribute_model,
+    )
+
+
+def open_extractor(model: "Model", no_cache: bool) -> "Extractor":
     from airsim_capture import progress_bar
     from reid.features.cache import FeatureCache
     from reid.features.extraction import Extractor
-    from reid.models.loading import load_model
 
-    cache = None if no_cache else FeatureCache.default()
-    return Extractor(load_model(model, device, precision.value), cache, progress_bar)
+    return Extractor(model, None if no_cache else FeatureCache.default(), progress_bar)

@@ -29,6 +29,8 @@ def robustness(
     ] = 10,
     gallery: options.GalleryOption = None,
     allow_different_places: options.DifferentPlacesFlag = False,
+    preprocess: options.PreprocessOption = None,
+    attribute_model: options.AttributeModelOption = None,
     device: options.DeviceOption = "auto",
     precision: options.PrecisionOption = options.Precision.AUTO,
     no_cache: options.NoCacheFlag = False,
@@ -54,7 +56,10 @@ def robustness(
     strangers = open_data(distractors) if distractors else None
     settings = RobustnessOptions(grid, rule, options.parse_areas(areas), strangers)
     data_set = open_data(data, attributes)
-    extractors = [options.open_extractor(model, device, precision, no_cache) for model in models]
+    extractors = [
+        options.open_extractor(options.open_model(model, device, precision, preprocess, attribute_model), no_cache)
+        for model in models
+    ]
     if len(extractors) == 1:
         results = run_robustness(data_set, extractors[0], out, settings)
         text, fields = robustness_text(results), results.model_dump()

@@ -11,7 +11,6 @@ from reid.cli import options
 
 if TYPE_CHECKING:
     from reid.results.search import Search
-    from reid.search.index import Index
 
 
 def search(
@@ -29,6 +28,8 @@ def search(
     model: Annotated[
         Path | None, typer.Option("--model", metavar="MODEL", help="Where the index's model is, if it has moved.")
     ] = None,
+    preprocess: options.PreprocessOption = None,
+    attribute_model: options.AttributeModelOption = None,
     device: options.DeviceOption = "auto",
     precision: options.PrecisionOption = options.Precision.AUTO,
     as_json: JsonFlag = False,
@@ -50,12 +51,11 @@ def search(
         raise InputError(f"--out {out} is one of the queries, and would be lost. Choose another name.")
 
     from airsim_capture import read_rgb, write_atomically
-    from reid.models.loading import load_model
     from reid.search.index import open_index
 
     opened, pixels = open_index(index), [read_rgb(file) for file in files]
     if files:
-        loaded = load_model(model or _recorded_model(opened), device, precision.value)
+        loaded = options.open_index_model(opened, model, device, precision, preprocess, attribute_model)
         searches = opened.search(pixels, loaded, top, keep, conditions)
     else:
         searches = [opened.find(conditions, top)]
@@ -67,16 +67,6 @@ def search(
         show_note(f"Picture: {out}")
     found = [{"query": title, **asdict(search)} for title, search in zip(titles, searches, strict=True)]
     show_result("\n\n".join(map(_search_text, titles, searches)), {"index": index, "searches": found}, as_json)
-
-
-def _recorded_model(index: "Index") -> Path:
-    recorded = index.header.model_path
-    if not (recorded and Path(recorded).exists()):
-        raise InputError(
-            f"{index.path} was made with the model {index.header.model_name!r}, which is not at "
-            f"{recorded or 'a known place'}. Say where it is with --model."
-        )
-    return Path(recorded)
 
 
 def _search_text(title: str, search: "Search") -> str:

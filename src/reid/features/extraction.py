@@ -22,6 +22,10 @@ class Extractor:
     computed: int = 0
     """How many crops have gone through the model, as opposed to coming from the cache."""
 
+    def __post_init__(self) -> None:
+        if not self.model.can_be_cached:
+            self.cache = None
+
     def features(self, samples: Samples, degradation: Degradation = UNCHANGED) -> Prediction:
         (prediction,) = self.each(samples, [degradation])
         return prediction

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from airsim_capture import ATTRIBUTE_NAMES, InputError, Pixels
 from reid.models.card import ModelCard
@@ -26,6 +26,20 @@ class Prediction:
     @classmethod
     def of_nobody(cls, embedding_size: int) -> "Prediction":
         return cls(np.empty((0, embedding_size), np.float32), np.empty((0, len(ATTRIBUTE_NAMES)), np.float32))
+
+    @classmethod
+    def of_embeddings(cls, features: ArrayLike, count: int, source: object) -> "Prediction":
+        """From another's model, which `source` names: the features are made unit length, and no attribute is known."""
+        try:
+            rows = np.asarray(features, np.float32)
+        except (TypeError, ValueError, RuntimeError) as error:
+            raise InputError(f"{source} gave no array of numbers ({error}). Give a NumPy array.") from error
+        if rows.ndim < 2 or len(rows) != count or not rows.size or rows.size != count * max(rows.shape[1:]):
+            raise InputError(f"{source} gave shape {rows.shape} for {count} images. It must give ({count}, D).")
+        lengths = np.linalg.norm(rows := rows.reshape(count, -1), axis=1, keepdims=True)
+        if not np.isfinite(lengths).all():
+            raise InputError(f"{source} gave NaN or infinity. Check the model and its preprocessing.")
+        return cls(rows / lengths.clip(min=1e-30), np.zeros((count, len(ATTRIBUTE_NAMES)), np.float32))
 
     @classmethod
     def joined(cls, parts: Sequence["Prediction"]) -> "Prediction":
@@ -52,8 +66,19 @@ class Model(ABC):
     can_decompose: bool = False
     seen_uids: frozenset[str] = frozenset()
     """The people it was trained or validated on, whom evaluation leaves out."""
+    held_out_uids: frozenset[str] = frozenset()
+    """Those of `seen_uids` that were only validated on."""
+    knows_its_people: bool = True
+    """False for another's model, whose `seen_uids` nobody recorded."""
+    can_be_cached: bool = True
+    """False where the fingerprint might stay the same while the predictions change."""
     learned_attributes: frozenset[str] = frozenset()
     """The attributes it was taught. Its probabilities for the others mean nothing."""
+
+    @property
+    def attribute_source(self) -> "Model":
+        """The model that names the attributes, and so owns the calibrated filter."""
+        return self
 
     @abstractmethod
     def predict(self, images: Iterable[Pixels]) -> Prediction:
@@ -75,4 +100,15 @@ class CardedModel(Model):
     def __init__(self, name: str, path: Path, card: ModelCard, fingerprint: str) -> None:
         self.name, self.path, self.card, self.fingerprint = name, path, card, fingerprint
         self.seen_uids = card.training.seen_uids
+        taught = {*card.training.trained_uids, *card.training.inherited_uids}
+        self.held_out_uids = self.seen_uids - taught
         self.learned_attributes = frozenset(card.training.learned_attributes)
+
+
+def checked_rgb(image: Pixels) -> Pixels:
+    image = np.asarray(image)
+    if image.dtype != np.uint8 or image.ndim != 3 or image.shape[2] != 3 or not image.size:
+        raise InputError(
+            f"Give a list of RGB uint8 images, each of shape (height, width, 3); one is {image.dtype} {image.shape}."
+        )
+    return image

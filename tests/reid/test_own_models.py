@@ -1,0 +1,131 @@
+import json
+
+import cv2
+import numpy as np
+import onnx
+import pytest
+from onnx import TensorProto, helper, numpy_helper
+from PIL import Image
+
+import reid
+from airsim_capture import InputError
+from reid.data.opening import open_data
+
+WEIGHTS = np.random.default_rng(0).normal(size=(3 * 16 * 8, 24)).astype(np.float32)
+SMALL = "preset: torchreid\nheight_px: 16\nwidth_px: 8\n"
+STRIPES = """
+import cv2, numpy as np
+class Stripes:
+    def embed(self, images):
+        return np.array([cv2.resize(it, (1, 8), interpolation=cv2.INTER_AREA).ravel() - 128.0 for it in images])
+"""
+
+
+def write_onnx(path, shape=("n", 3, 16, 8), outputs=("features",), **saving):
+    nodes = [helper.make_node("Flatten", ["images"], ["flat"])]
+    nodes += [helper.make_node("MatMul", ["flat", "weights"], [name]) for name in outputs]
+    graph = helper.make_graph(
+        nodes,
+        "own",
+        [helper.make_tensor_value_info("images", TensorProto.FLOAT, shape)],
+        [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs],
+        [numpy_helper.from_array(WEIGHTS, "weights")],
+    )
+    onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)]), path, **saving)
+    return path
+
+
+def written(path, text):
+    path.write_text(text)
+    return path
+
+
+def unit(rows):
+    return rows / np.linalg.norm(rows, axis=1, keepdims=True)
+
+
+@pytest.fixture(scope="module")
+def crops():
+    random = np.random.default_rng(1)
+    return [random.integers(0, 256, (height, height // 2, 3), np.uint8) for height in (9, 16, 40, 77, 130)]
+
+
+@pytest.mark.parametrize(
+    ("batch", "saving"), [("n", {}), (3, {}), (1, {"save_as_external_data": True, "location": "net.onnx.data"})]
+)
+def test_the_torchreid_preset_feeds_what_torchreid_feeds(tmp_path, crops, batch, saving):
+    file = write_onnx(tmp_path / "net.onnx", (batch, 3, 16, 8), **saving)
+    model = reid.load_model(file, preprocess=written(tmp_path / "in.yaml", SMALL))
+    resized = np.array([Image.fromarray(crop).resize((8, 16), Image.Resampling.BILINEAR) for crop in crops])
+    fed = ((resized / 255 - (0.485, 0.456, 0.406)) / (0.229, 0.224, 0.225)).transpose(0, 3, 1, 2)
+    assert model.embed(crops) == pytest.approx(unit(fed.reshape(5, -1) @ WEIGHTS), abs=1e-5)
+    assert model.embed([]).shape == (0, 24)
+
+
+def test_every_part_of_the_input_can_be_stated(tmp_path, crops):
+    stated = """{height_px: 16, width_px: 8, channels: BGR, white: 255, mean: [100, 110, 120], deviation: [1, 2, 3],
+        resize: opencv_linear, layout: nhwc, output: b}"""
+    file = write_onnx(tmp_path / "net.onnx", ("n", 16, 8, 3), outputs=("a", "b"))
+    fed = (np.array([cv2.resize(crop, (8, 16))[..., ::-1] for crop in crops]) - (100, 110, 120)) / (1, 2, 3)
+    model = reid.load_model(file, preprocess=written(tmp_path / "in.yaml", stated))
+    assert model.embed(crops) == pytest.approx(unit(fed.reshape(5, -1) @ WEIGHTS), abs=1e-5)
+    other = reid.load_model(file, preprocess=written(tmp_path / "in.yaml", stated.replace("BGR", "rgb")))
+    assert other.fingerprint != model.fingerprint
+
+
+def test_nothing_is_guessed(tmp_path, model):
+    file, small = write_onnx(tmp_path / "net.onnx"), written(tmp_path / "small.yaml", SMALL)
+    (tmp_path / "cut.onnx").write_bytes(file.read_bytes()[:999])
+    for source, preprocess, message in [
+        (file, None, "Add --preprocess torchreid"),
+        (file, "fastreid", "Did you mean 'fast-reid'"),
+        (file, "fast-reid", r"states \[1, 3, 256, 128\]"),
+        (file, written(tmp_path / "part.yaml", "height_px: 16\nwidth_px: 8"), "channels: this is missing"),
+        (file, written(tmp_path / "units.yaml", SMALL + "mean: [123, 116, 103]"), "white: 255"),
+        (write_onnx(tmp_path / "two.onnx", outputs=("a", "b")), small, "outputs a, b"),
+        (tmp_path / "cut.onnx", small, "cut off"),
+        (model, small, "Leave it out"),
+        (object(), None, "embed"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            reid.load_model(source, preprocess=preprocess)
+
+
+def test_an_object_is_checked_and_known_by_its_behaviour(crops):
+    class Own:
+        def __init__(self, change):
+            self.embed = lambda images: change(np.array([cv2.resize(it, (8, 16)).ravel() for it in images]) @ WEIGHTS)
+
+    plain = reid.load_model(Own(lambda rows: rows))
+    assert np.linalg.norm(plain.embed(crops * 20), axis=1) == pytest.approx(np.ones(100))
+    assert not plain.can_be_cached
+    assert reid.load_model(Own(lambda rows: rows * 1.001 + 1e-4)).fingerprint == plain.fingerprint
+    assert reid.load_model(Own(lambda rows: rows[:, ::-1])).fingerprint != plain.fingerprint
+    for change, message in [(lambda rows: rows[1:], "must give"), (lambda rows: rows * np.nan, "NaN")]:
+        with pytest.raises(InputError, match=message):
+            reid.load_model(Own(change))
+
+
+def test_an_index_remembers_its_onnx_file_and_attribute_model(tmp_path, orbit, model, reid_command):
+    own = "--model", write_onnx(tmp_path / "net.onnx"), "--preprocess", written(tmp_path / "in.yaml", SMALL)
+    made = reid_command("index", orbit, *own, "--attribute-model", model, "--out", tmp_path / "index", "--json").json
+    assert made["calibrated"]
+    Image.fromarray(open_data(orbit).samples.image(9)).save(tmp_path / "query.png")
+    found = reid_command("search", tmp_path / "query.png", "--index", tmp_path / "index", "--json").json["searches"][0]
+    assert (found["hits"][0]["row"], found["attributes"]["upper_color"]) == (9, "white")
+    assert found["compared"] < found["gallery"]
+
+
+def test_code_runs_only_when_it_is_typed(tmp_path, orbit, reid_command):
+    own = f"{written(tmp_path / 'own.py', STRIPES)}:Stripes"
+    result = reid_command("evaluate", orbit, "--model", own, "--json").json
+    assert result["rank1"] > 0.9
+    assert not result["attributes"]
+    assert not reid_command("index", orbit, "--model", own, "--out", tmp_path / "index").failure
+    Image.fromarray(open_data(orbit).samples.image(9)).save(tmp_path / "query.png")
+    search = "search", tmp_path / "query.png", "--index", tmp_path / "index"
+    assert "Say where it is with --model" in reid_command(*search).failure
+    assert json.loads(reid_command(*search, "--model", own, "--json").out)["searches"][0]["hits"][0]["row"] == 9
+    assert "Did you mean 'Stripes'" in reid_command("evaluate", orbit, "--model", own[:-1]).failure
+    with pytest.raises(InputError, match="does not exist"):
+        reid.load_model(own)
