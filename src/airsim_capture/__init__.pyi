@@ -32,9 +32,12 @@ from .foundation.sampling import spread as spread
 from .foundation.seeds import stable_seed as stable_seed
 from .foundation.tables import read_csv as read_csv
 from .foundation.tables import write_csv as write_csv
+from .foundation.text import read_user_text as read_user_text
 from .foundation.versions import check_format_version as check_format_version
 from .foundation.versions import package_version as package_version
 from .foundation.versions import parse_versioned as parse_versioned
+from .geometry.camera import Lens as Lens
+from .geometry.poses import OVERHEAD_DEG as OVERHEAD_DEG
 from .people.attributes import ATTRIBUTE_GROUPS as ATTRIBUTE_GROUPS
 from .people.attributes import ATTRIBUTE_NAMES as ATTRIBUTE_NAMES
 from .people.attributes import FIELD_VALUES as FIELD_VALUES
@@ -45,6 +48,8 @@ from .people.attributes import UPPER_COLORS as UPPER_COLORS
 from .people.attributes import Attributes as Attributes
 from .people.attributes import clashing_label as clashing_label
 from .planning.grid import GridPlan as GridPlan
+from .planning.options import parse_lens as parse_lens
+from .planning.options import parse_values as parse_values
 from .scenes.developing import apply_effects as apply_effects
 from .scenes.effects import CameraEffects as CameraEffects
 from .scenes.effects import EffectsProfile as EffectsProfile
