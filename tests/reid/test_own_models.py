@@ -1,3 +1,4 @@
+import csv
 import json
 
 import cv2
@@ -129,3 +130,45 @@ def test_code_runs_only_when_it_is_typed(tmp_path, orbit, reid_command):
     assert "Did you mean 'Stripes'" in reid_command("evaluate", orbit, "--model", own[:-1]).failure
     with pytest.raises(InputError, match="does not exist"):
         reid.load_model(own)
+
+
+def test_an_attribute_model_lets_any_model_filter(tmp_path, orbit, model, reid_command):
+    own = "--model", f"{written(tmp_path / 'own.py', STRIPES)}:Stripes"
+    assert "--attribute-model" in reid_command("filter", orbit, *own, "--out", tmp_path / "report").failure
+    paired = reid_command(
+        "filter", orbit, *own, "--attribute-model", model, "--out", tmp_path / "report", "--json"
+    ).json
+    alone = reid_command("evaluate", orbit, *own, "--json").json
+    assert np.mean([level["unfiltered"]["rank1"] for level in paired["levels"]]) == pytest.approx(alone["rank1"])
+    assert paired["calibrated"][0]["kept"] < 0.7
+
+
+def test_crops_embedded_elsewhere_score_as_the_model_itself(tmp_path, market, model, reid_command):
+    sweep = market, "--areas", "0.04", "--degrade", "security"
+    assert not reid_command("embed", *sweep, "--out", tmp_path / "crops").failure
+    rows = list(csv.DictReader((tmp_path / "crops" / "files.csv").read_text().splitlines()))
+    assert (len(rows), {row["pixel_height"] for row in rows}) == (74 + 4 * 24, {"128", "26"})
+    files = [tmp_path / "crops" / row["file"] for row in rows]
+    features = reid.load_model(model).embed(np.asarray(Image.open(file)) for file in files)
+    np.savez(tmp_path / "mine.npz", format_version=1, files=list(map(str, files)), embeddings=7 * features)
+    assert not reid_command("embed", *sweep, "--model", model, "--out", tmp_path / "ours.npz").failure
+    direct, *saved = (
+        reid_command("evaluate", market, "--degrade", "security", "--model", it, "--json").json
+        for it in (model, tmp_path / "mine.npz", tmp_path / "ours.npz")
+    )
+    assert [it["map"] for it in saved] == pytest.approx([direct["map"]] * 2, abs=0.01)
+    assert reid.load_model(tmp_path / "ours.npz").seen_uids == reid.load_model(model).seen_uids
+    missing = reid_command("evaluate", market, "--degrade", "drone", "--model", tmp_path / "mine.npz")
+    assert "has no embedding of" in missing.failure
+
+
+def test_saved_embeddings_hold_only_plain_arrays(tmp_path):
+    for arrays, message in [
+        ({"files": np.array([{}], object)}, "holds no saved embeddings"),
+        ({"files": ["a", "b"]}, r"must give \(2, D\)"),
+        ({"format_version": 2}, "Upgrade"),
+        ({"attributes": np.full((1, 26), 2.0)}, "probabilities"),
+    ]:
+        np.savez(tmp_path / "e.npz", **{"format_version": 1, "files": ["a"], "embeddings": np.ones((1, 4))} | arrays)
+        with pytest.raises(InputError, match=message):
+            reid.load_model(tmp_path / "e.npz")

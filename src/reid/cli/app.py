@@ -5,20 +5,37 @@ import typer
 from airsim_capture import new_app, run_app
 from reid.cli.calibrate import calibrate
 from reid.cli.demo import demo
+from reid.cli.embed import embed
 from reid.cli.evaluate import evaluate
 from reid.cli.explain import explain
 from reid.cli.export import export
 from reid.cli.filter import filter
 from reid.cli.index import index
+from reid.cli.range import range
 from reid.cli.robustness import robustness
 from reid.cli.search import search
 from reid.cli.train import train
+from reid.cli.transfer import transfer
 from reid.extras import naming_missing_extra
 
 
 def build_app() -> typer.Typer:
     app = new_app("Train person re-identification models, and measure how they fail as people get smaller.")
-    for command in (demo, train, evaluate, robustness, filter, explain, index, search, calibrate, export):
+    for command in (
+        demo,
+        train,
+        evaluate,
+        robustness,
+        range,
+        transfer,
+        embed,
+        filter,
+        explain,
+        index,
+        search,
+        calibrate,
+        export,
+    ):
         app.command()(naming_missing_extra()(command))
     return app
 

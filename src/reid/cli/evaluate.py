@@ -20,6 +20,11 @@ def evaluate(
     rerank: Annotated[
         bool, typer.Option("--rerank", help="Re-rank by k-reciprocal neighbours, which also uses the other queries.")
     ] = False,
+    protocol: options.ProtocolOption = None,
+    split: options.SplitOption = options.Split.TEST,
+    people: options.PeopleOption = None,
+    degrade: options.DegradeOption = None,
+    gallery_data: options.GalleryDataOption = None,
     distractors: options.DistractorsOption = None,
     gallery: options.GalleryOption = None,
     allow_different_places: options.DifferentPlacesFlag = False,
@@ -38,19 +43,22 @@ def evaluate(
     """
     if matches and matches.suffix.lower() != ".png":
         raise InputError(f"--matches {matches}: the picture is a PNG file. Give a name that ends in .png.")
+    if rerank and degrade:
+        raise InputError("--rerank would set degraded queries beside their clean copies. Give it without --degrade.")
 
     from reid.cli.summaries import evaluation_text
-    from reid.data.opening import open_data
     from reid.experiments.evaluation import Ranking, write_match_sheets
     from reid.experiments.explanation_scores import explained_evaluation
     from reid.scoring.protocols import GridOptions
 
-    data_set, strangers = open_data(data, attributes), open_data(distractors) if distractors else None
+    data_set, camera = options.open_tested(data, attributes, protocol, split, people), options.open_camera(degrade)
+    strangers, other = options.open_optional(distractors), options.open_optional(gallery_data)
     extractor = options.open_extractor(
         options.open_model(model, device, precision, preprocess, attribute_model), no_cache
     )
     grid = GridOptions(gallery, allow_different_places)
-    ranking = Ranking(data_set, extractor, grid, distractors=strangers, rerank=rerank)
+    ranking = Ranking(data_set, extractor, grid, distractors=strangers, gallery_data=other, rerank=rerank)
+    ranking = ranking.filmed(extractor, camera) if camera else ranking
     result = explained_evaluation(ranking, extractor)
     if matches:
         show_note(f"Matches: {', '.join(map(str, write_match_sheets(ranking, matches, worst)))}")

@@ -18,6 +18,11 @@ def filter(
         bool, typer.Option("--shares", help="Also take colours from AMD's shares of each pair's distance. It is slow.")
     ] = False,
     areas: options.AreasOption = None,
+    protocol: options.ProtocolOption = None,
+    split: options.SplitOption = options.Split.TEST,
+    people: options.PeopleOption = None,
+    degrade: options.DegradeOption = None,
+    gallery_data: options.GalleryDataOption = None,
     distractors: options.DistractorsOption = None,
     gallery: options.GalleryOption = None,
     allow_different_places: options.DifferentPlacesFlag = False,
@@ -38,14 +43,14 @@ def filter(
       reid filter orbit.h5 --model model --out filtering
     """
     from reid.cli.summaries import filtering_text
-    from reid.data.opening import open_data
     from reid.experiments.filtering import FilterOptions, run_filtering
     from reid.report.pages import PAGE_NAME
     from reid.scoring.protocols import GridOptions
 
-    grid, strangers = GridOptions(gallery, allow_different_places), open_data(distractors) if distractors else None
-    settings = FilterOptions(grid, options.parse_areas(areas), keep, strangers, shares)
-    data_set = open_data(data, attributes)
+    grid, strangers = GridOptions(gallery, allow_different_places), options.open_optional(distractors)
+    other, camera = options.open_optional(gallery_data), options.open_camera(degrade)
+    settings = FilterOptions(grid, options.parse_areas(areas), keep, strangers, shares, other, camera)
+    data_set = options.open_tested(data, attributes, protocol, split, people)
     loaded = options.open_model(model, device, precision, preprocess, attribute_model)
     results = run_filtering(data_set, options.open_extractor(loaded, no_cache), out, settings)
     show_result(f"{filtering_text(results)}\n\nReport: {out / PAGE_NAME}", results.model_dump(), as_json)

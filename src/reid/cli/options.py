@@ -1,5 +1,6 @@
 """The options that several commands share."""
 
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -9,6 +10,8 @@ import typer
 from airsim_capture import InputError
 
 if TYPE_CHECKING:
+    from reid.data.degradation import Filmed
+    from reid.data.samples import Data
     from reid.features.extraction import Extractor
     from reid.models.interface import Model
     from reid.search.index import Index
@@ -20,7 +23,41 @@ class Precision(StrEnum):
     FP32 = "fp32"
 
 
-DataArgument = Annotated[Path, typer.Argument(metavar="DATA", help="An HDF5 file, or a Market-1501 folder.")]
+class Split(StrEnum):
+    TEST = "test"
+    TRAIN = "train"
+
+
+DataArgument = Annotated[
+    Path,
+    typer.Argument(metavar="DATA", help="An HDF5 or CSV file, or a Market-1501, PRAI-1581, AG-ReID or MSMT17 folder."),
+]
+ProtocolOption = Annotated[
+    str | None, typer.Option("--protocol", metavar="NAME", help="Which of AG-ReID's.  [default: aerial-to-cctv]")
+]
+SplitOption = Annotated[
+    Split,
+    typer.Option("--split", help="train scores the training identities, to choose settings without the test set."),
+]
+PeopleOption = Annotated[
+    int | None, typer.Option("--people", min=2, metavar="N", help="Score only N people, the same ones every time.")
+]
+ByOption = Annotated[
+    str | None,
+    typer.Option(
+        "--by", metavar="COLUMN", help="Bin the queries by this, such as altitude_m; area shrinks them instead."
+    ),
+]
+GalleryDataOption = Annotated[
+    Path | None,
+    typer.Option("--gallery-data", metavar="DATA", help="Take the gallery from another capture of the same people."),
+]
+DegradeOption = Annotated[
+    str | None,
+    typer.Option(
+        "--degrade", metavar="PROFILE", help="Give the queries a real camera's faults: drone, security or a YAML file."
+    ),
+]
 ModelOption = Annotated[Path, typer.Option("--model", metavar="MODEL", help="The folder that `reid train` made.")]
 ANY_MODEL_HELP = "The folder that `reid train` made; or your own FILE.onnx, FILE.py:OBJECT or saved FILE.npz."
 PREPROCESS_HELP = "What an ONNX file expects: torchreid, fast-reid, or a YAML file that states it."
@@ -73,6 +110,40 @@ def parse_areas(text: str | None) -> list[float] | None:
         return None if text is None else [float(area) for area in text.split(",")]
     except ValueError:
         raise InputError(f"--areas {text!r} is not a list of numbers. Write it as 0.16,0.09,0.04.") from None
+
+
+def parse_bins(text: str | None) -> int | tuple[float, ...] | None:
+    from airsim_capture import parse_values
+
+    if text is None:
+        return None
+    return int(text) if text.isdecimal() and len(text) < 9 else parse_values(text.rstrip(","), "--bins")
+
+
+def open_tested(data: Path, attributes: Path | None, protocol: str | None, split: Split, people: int | None) -> "Data":
+    from reid.data.opening import open_data, some_people, training_split
+    from reid.data.samples import Role
+
+    opened = open_data(data, attributes, protocol)
+    opened = training_split(opened) if split == Split.TRAIN else opened
+    if people is None:
+        return opened
+    fewer = some_people(opened, people, Role.ANY, Role.TEST, Role.QUERY, Role.GALLERY)
+    note = f"Only {people:,} of the data set's people were taken, so the scores do not compare with those of all."
+    return replace(fewer, notes=(*fewer.notes, note)) if len(fewer.samples) < len(opened.samples) else opened
+
+
+def open_optional(data: Path | None) -> "Data | None":
+    from reid.data.opening import open_data
+
+    return open_data(data) if data else None
+
+
+def open_camera(profile: str | None) -> "Filmed | None":
+    from airsim_capture import load_effects
+    from reid.data.degradation import Filmed
+
+    return None if profile is None else Filmed(load_effects(profile, "--degrade"), Path(profile).name)
 
 
 def open_model(

@@ -5,22 +5,28 @@ from typing import Annotated
 
 import typer
 
-from airsim_capture import JsonFlag, show_result
+from airsim_capture import InputError, JsonFlag, show_result
 from reid.cli import options
 
 
 def robustness(
     data: options.DataArgument,
     models: Annotated[
-        list[Path],
-        typer.Option(
-            "--model", metavar="MODEL", help="The folder that `reid train` made. Repeat it to compare models."
-        ),
+        list[Path], typer.Option("--model", metavar="MODEL", help=f"{options.ANY_MODEL_HELP} Repeat it to compare.")
     ],
     out: options.ReportOption,
     attributes: options.AttributesOption = None,
     areas: options.AreasOption = None,
+    by: options.ByOption = None,
+    bins: Annotated[
+        str | None, typer.Option(metavar="N|LIST", help="How many bins, or their edges, as 16,32,64.  [default: 8]")
+    ] = None,
+    degrade: options.DegradeOption = None,
+    gallery_data: options.GalleryDataOption = None,
     distractors: options.DistractorsOption = None,
+    protocol: options.ProtocolOption = None,
+    split: options.SplitOption = options.Split.TEST,
+    people: options.PeopleOption = None,
     margin_kept: Annotated[
         float, typer.Option(metavar="SHARE", help="How much of its margin over chance a score must keep to hold.")
     ] = 0.8,
@@ -29,7 +35,10 @@ def robustness(
     ] = 10,
     gallery: options.GalleryOption = None,
     allow_different_places: options.DifferentPlacesFlag = False,
-    preprocess: options.PreprocessOption = None,
+    preprocess: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME|FILE", help=f"{options.PREPROCESS_HELP} Give one for all, or one for each."),
+    ] = None,
     attribute_model: options.AttributeModelOption = None,
     device: options.DeviceOption = "auto",
     precision: options.PrecisionOption = options.Precision.AUTO,
@@ -38,27 +47,36 @@ def robustness(
 ) -> None:
     """Report how identity and each attribute fare as people get smaller.
 
-    A grid orbit is swept by distance. In other data the queries are shrunk, from 100% to 1% of their area.
+    A grid orbit is swept by distance. Random views and real crops are binned by their native height. Crops that were
+    resized, as Market-1501's were, are shrunk from 100% to 1% of their area.
 
     \b
-    Example:
+    Examples:
       reid robustness orbit.h5 --model model --out report
+      reid robustness orbit.h5 --gallery-data street.h5 --degrade drone --model model --out report
+      reid robustness flight.h5 --by altitude_m --model osnet.onnx --preprocess torchreid --out report
     """
     from reid.cli.summaries import comparison_text, robustness_text
-    from reid.data.opening import open_data
     from reid.experiments.comparison import run_comparison
     from reid.experiments.robustness import RobustnessOptions, run_robustness
     from reid.report.pages import PAGE_NAME
     from reid.scoring.protocols import GridOptions
     from reid.scoring.verdicts import HoldRule
 
-    grid, rule = GridOptions(gallery, allow_different_places), HoldRule(margin_kept, fewest_people)
-    strangers = open_data(distractors) if distractors else None
-    settings = RobustnessOptions(grid, rule, options.parse_areas(areas), strangers)
-    data_set = open_data(data, attributes)
+    settings = RobustnessOptions(
+        grid=GridOptions(gallery, allow_different_places),
+        rule=HoldRule(margin_kept, fewest_people),
+        areas=options.parse_areas(areas),
+        distractors=options.open_optional(distractors),
+        gallery_data=options.open_optional(gallery_data),
+        camera=options.open_camera(degrade),
+        by=by,
+        bins=options.parse_bins(bins),
+    )
+    data_set = options.open_tested(data, attributes, protocol, split, people)
     extractors = [
-        options.open_extractor(options.open_model(model, device, precision, preprocess, attribute_model), no_cache)
-        for model in models
+        options.open_extractor(options.open_model(model, device, precision, own, attribute_model), no_cache)
+        for model, own in zip(models, _for_each(models, preprocess or []), strict=True)
     ]
     if len(extractors) == 1:
         results = run_robustness(data_set, extractors[0], out, settings)
@@ -67,3 +85,15 @@ def robustness(
         comparison = run_comparison(data_set, extractors, out, settings)
         text, fields = comparison_text(comparison), comparison.model_dump()
     show_result(f"{text}\n\nReport: {out / PAGE_NAME}", fields, as_json)
+
+
+def _for_each(models: list[Path], preprocess: list[str]) -> list[str | None]:
+    from reid.models.loading import is_onnx
+
+    wanted = sum(map(is_onnx, models))
+    if preprocess and (not wanted or len(preprocess) not in (1, wanted)):
+        raise InputError(
+            f"--preprocess is given {len(preprocess)} times for {wanted} ONNX files. Give one for all, or one for each."
+        )
+    remaining = iter(preprocess * wanted)
+    return [next(remaining, None) if is_onnx(model) else None for model in models]

@@ -19,6 +19,9 @@ def evaluation_text(result: Evaluation) -> str:
         lines.append(
             f"Attributes {mean.accuracy:.1%} (always guessing the majority {mean.majority_accuracy:.1%}){balanced}"
         )
+    colors = {"upper": result.upper_color_accuracy, "lower": result.lower_color_accuracy}
+    if named := [f"{garment} {share:.1%}" for garment, share in colors.items() if share is not None]:
+        lines.append(f"Colour named rightly, of those who wear a listed one: {', '.join(named)}")
     if amd := result.explanations:
         lines.append(
             f"AMD X-mAP_e {amd.x_map_e:.1%} (blind {amd.blind_x_map_e:.1%})   X-mAP_c {amd.x_map_c:.1%} "
@@ -28,11 +31,15 @@ def evaluation_text(result: Evaluation) -> str:
 
 
 def robustness_text(results: Robustness) -> str:
-    axis = "area" if results.sweep == "area" else "distance"
-    table = [f"{axis:>9} {'height':>8} {'Rank-1':>7} {'mAP':>7}"] + [
-        f"{level.label:>9} {level.pixel_height:5.0f} px {level.rank1:7.1%} {level.map:7.1%}" for level in results.levels
+    width = max(len(results.axis_name), *(len(level.label) for level in results.levels))
+    table = [f"{results.axis_name:>{width}} {'height':>8} {'Rank-1':>7} {'mAP':>7}"] + [
+        f"{it.label:>{width}} {it.pixel_height:5.0f} px {it.rank1:7.1%} {it.map:7.1%}" for it in results.levels
     ]
     verdicts = [f"Identity: {results.identity_verdict.text}"]
+    if degraded := results.degraded:
+        cells = [f"{'degraded':>11} {'mAP':>7}", *(f"{it.rank1:11.1%} {it.map:7.1%}" for it in degraded.levels)]
+        table = [row + cell for row, cell in zip(table, cells, strict=True)]
+        verdicts.append(f"Identity, degraded by {degraded.profile}: {degraded.identity_verdict.text}")
     by_reach = sorted(results.verdicts.items(), key=lambda item: -item[1].levels_held)
     for levels_held, group in groupby(by_reach, key=lambda item: item[1].levels_held):
         names, alike = zip(*group, strict=True)
@@ -41,10 +48,10 @@ def robustness_text(results: Robustness) -> str:
 
 
 def comparison_text(comparison: Comparison) -> str:
-    table = [f"{'Rank-1, mAP':18}" + "".join(f"{it.name[-17:]:>18}" for it in comparison.models)]
+    table = [f"{'Rank-1, mAP':25}" + "".join(f"{it.name[-17:]:>18}" for it in comparison.models)]
     for levels in zip(*(it.results.levels for it in comparison.models), strict=True):
         scores = "".join(f"{level.rank1:11.1%}{level.map:7.1%}" for level in levels)
-        table.append(f"{levels[0].label:>9} {levels[0].pixel_height:5.0f} px{scores}")
+        table.append(f"{levels[0].label[:16]:>16} {levels[0].pixel_height:5.0f} px{scores}")
     return "\n".join([_setting_text(comparison.setting), "", *table])
 
 

@@ -25,6 +25,10 @@ class CapturedImages:
         boxes = (self.dataset.column(name)[row].tobytes() for name in ("window_xyxy", "box_xyxy"))
         return b"".join([*boxes, self.dataset.encoded("image", row).tobytes()])
 
+    def camera_key(self, row: int) -> str:
+        """Unlike a camera's id, it means the same in every file."""
+        return bytes(self.dataset.record(row)["camera_key"]).decode(errors="replace")
+
 
 def read_captured(path: Path) -> Data:
     dataset = open_dataset(path)
@@ -36,6 +40,8 @@ def read_captured(path: Path) -> Data:
     layout = _layout(dataset.plans)
     if layout == "grid":
         columns["distance_m"] = _shared_distances(columns)
+    # A simulated camera aims at the person, so it looks down by their elevation.
+    columns["pitch_deg"] = dataset.column("pitch_deg") if layout == "tracks" else columns["elevation_deg"]
     samples = Samples(
         source=CapturedImages(dataset),
         people=people,
@@ -45,9 +51,15 @@ def read_captured(path: Path) -> Data:
         pixel_heights=sizes[:, 1],
         roles=roles[dataset.column("person")],
         flagged=(dataset.column("flags") != 0) | (sizes <= 0).any(axis=1),
-        columns={**columns, "place": dataset.column("place")},
+        columns={**columns, "place": dataset.column("place"), "focal_px": _focal_lengths(dataset)},
     )
-    return Data(path, layout, samples, synthetic=True, control=any(plan.get("control") for plan in dataset.plans))
+    is_control = any(plan.get("control") for plan in dataset.plans)
+    return Data(path, layout, samples, synthetic=layout != "tracks", control=is_control)
+
+
+def _focal_lengths(dataset: Dataset) -> NDArray[np.float64]:
+    stored = dataset.column("intrinsics")[:, 0, 0]
+    return np.where(stored > 0, stored, np.nan)
 
 
 def _people(dataset: Dataset) -> tuple[People, Integers]:
@@ -64,6 +76,8 @@ def _people(dataset: Dataset) -> tuple[People, Integers]:
 
 
 def _layout(plans: list[dict[str, Any]]) -> Layout:
+    if any(plan.get("kind") == "import" for plan in plans):
+        return "tracks"
     is_grid = [plan.get("kind") == "grid" for plan in plans]
     if len({bool(plan.get("control")) for plan in plans}) > 1:
         return "mixed"

@@ -1,5 +1,6 @@
 """What is done to queries to imitate a worse view."""
 
+import hashlib
 import math
 from dataclasses import dataclass
 from typing import Protocol, cast
@@ -7,7 +8,7 @@ from typing import Protocol, cast
 import cv2
 import numpy as np
 
-from airsim_capture import Pixels
+from airsim_capture import EffectsProfile, Pixels, apply_effects
 from reid.data.samples import Integers
 
 
@@ -40,3 +41,20 @@ class Shrink:
 
 
 UNCHANGED = Shrink(1.0)
+
+
+@dataclass(frozen=True)
+class Filmed:
+    """A camera's and a detector's faults, after `first`. Each crop draws its own, by its pixels, so runs agree."""
+
+    profile: EffectsProfile
+    name: str
+    first: Degradation = UNCHANGED
+
+    @property
+    def key(self) -> str:
+        return f"{self.first.key}, then {self.profile.model_dump_json()}"
+
+    def __call__(self, image: Pixels) -> Pixels:
+        picture = hashlib.sha256(image.tobytes()).hexdigest()
+        return apply_effects(self.first(image), self.profile.draw(picture, picture))

@@ -1,13 +1,13 @@
 """Named crops to index: a data set's, or any folder of pictures."""
 
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from airsim_capture import InputError
-from reid.data.market import ImageFiles, find_market_root
-from reid.data.opening import open_data
+from reid.data.files import ImageFiles
+from reid.data.opening import find_root, open_data
 from reid.data.samples import Data, ImageSource
 
 IMAGE_ENDINGS = (".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff")
@@ -23,18 +23,20 @@ class Listing:
     pixel_heights: Sequence[int] | None = None
     """Of the people's boxes, where they are not the pictures' own."""
     notes: Sequence[str] = ()
+    uids: Mapping[str, str] = field(default_factory=dict)
+    """By person, where that is not their name."""
 
     def __len__(self) -> int:
         return len(self.rows)
 
 
 def list_crops(path: Path) -> Listing:
-    """A picture, the pictures in and below a folder, an HDF5 file's crops, or a Market-1501 folder's gallery."""
+    """A picture, the pictures in and below a folder, an HDF5 file's crops, or a data set's gallery."""
     if not path.exists():
         raise InputError(f"{path} does not exist. Give a folder of crops, an HDF5 file or a Market-1501 folder.")
     if path.is_file() and _is_picture(path.name):
         return _files(path.parent, [path.name])
-    if path.is_file() or find_market_root(path):
+    if path.is_file() or find_root(path):
         return _data_set(open_data(path))
     if not (names := _pictures_below(path)):
         raise InputError(f"{path} holds no pictures ({', '.join(IMAGE_ENDINGS)}). Give a folder of person crops.")
@@ -79,15 +81,15 @@ def _data_set(data: Data) -> Listing:
     rows, people, flagged = crops.rows.tolist(), crops.people, len(offered) - len(crops)
     persons = [None if person == people.distractor else people.names[person] for person in crops.persons.tolist()]
     remarks = {
-        "Took only the gallery, bounding_box_test. To index another of its folders, name that.": (
+        "Took only the data set's gallery. To index another of its folders, name that.": (
             len(offered) < len(data.samples)
         ),
         f"Left out {flagged:,} flagged crops (cut off, hidden, dark or blown out).": flagged,
     }
     notes = [remark for remark, applies in remarks.items() if applies]
+    uids = {name: uid for name, uid in zip(people.names, people.uids, strict=True) if name != uid}
     if isinstance(source := crops.source, ImageFiles):
-        return Listing(
-            source, rows, _full_names(source.root, [source.names[row] for row in rows]), persons, None, notes
-        )
+        names = _full_names(source.root, [source.names[row] for row in rows])
+        return Listing(source, rows, names, persons, None, notes, uids)
     file = as_text(data.path.resolve())
-    return Listing(source, rows, [f"{file}#{row}" for row in rows], persons, crops.pixel_heights.tolist(), notes)
+    return Listing(source, rows, [f"{file}#{row}" for row in rows], persons, crops.pixel_heights.tolist(), notes, uids)

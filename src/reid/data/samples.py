@@ -60,7 +60,7 @@ class Samples:
     flagged: NDArray[np.bool_]
     """Cut off, hidden, dark or blown out."""
     columns: Mapping[str, NDArray[Any]] = field(default_factory=dict)
-    """Whatever else the data set knows, such as the planned `distance_m`."""
+    """Whatever else the data set knows, such as the planned `distance_m`. An unknown number is NaN."""
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -82,6 +82,10 @@ class Samples:
         """The identities that these crops show."""
         return [self.people.uids[person] for person in np.unique(self.persons) if person != self.people.distractor]
 
+    def numbers(self, column: str) -> NDArray[np.float64]:
+        """(N,), all NaN if the data set has no such column."""
+        return np.asarray(self.columns.get(column, np.full(len(self), np.nan)), np.float64)
+
     def shows(self, uids: Collection[str]) -> NDArray[np.bool_]:
         wanted = set(uids)
         return np.array([uid in wanted for uid in self.people.uids], bool)[self.persons]
@@ -93,8 +97,9 @@ class Samples:
         return self.with_role(Role.GALLERY) if (self.roles == Role.GALLERY).any() else self
 
 
-Layout = Literal["split", "views", "grid", "mixed"]
-"""A data set's own queries and gallery; random views; a grid orbit; or captures that cannot be scored together."""
+Layout = Literal["split", "views", "tracks", "grid", "mixed"]
+"""A data set's own queries and gallery; random views; tracks of a video, each of which is a camera; a grid orbit; or
+captures that cannot be scored together."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,6 +112,14 @@ class Data:
     """The crops were resized by their publisher, so their pixel heights are not the camera's."""
     control: bool = False
     """Rendered without the person."""
+    for_tuning: bool = False
+    """These are training identities, scored to choose settings."""
+    notes: tuple[str, ...] = ()
+    """What the reader of a result should know about how the data was read."""
+
+    @property
+    def name(self) -> str:
+        return self.path.resolve().name
 
 
 def first_of_each(groups: NDArray[Any], most: int) -> NDArray[np.bool_]:

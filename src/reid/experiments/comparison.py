@@ -5,6 +5,7 @@ from pathlib import Path
 
 from airsim_capture import InputError, file_stem, sole_writer
 from reid.data.samples import Data
+from reid.experiments.evaluation import unfair_people
 from reid.experiments.outputs import check_out, write_results
 from reid.experiments.robustness import RobustnessOptions, sweep_and_report
 from reid.experiments.sweeps import Stage
@@ -21,18 +22,18 @@ def run_comparison(data: Data, extractors: Sequence[Extractor], out: Path, optio
     if len(extractors) > MOST_MODELS:
         raise InputError(f"One report compares at most {MOST_MODELS} models, not {len(extractors)}. Give fewer.")
     check_out(out, "comparison")
-    seen = frozenset[str]().union(*(it.model.seen_uids for it in extractors))
+    seen = frozenset[str]().union(*(unfair_people(it.model, data) for it in extractors))
     names, models, baseline = [it.model.name for it in extractors], [], list[Stage]()
     with sole_writer(out):
         for number, (name, extractor) in enumerate(zip(names, extractors, strict=True), 1):
             folder = f"{number}-{file_stem(name)}"
-            results, stages = sweep_and_report(data, extractor, out / folder, options, seen)
+            results, stages, _ = sweep_and_report(data, extractor, out / folder, options, seen)
             baseline = baseline or stages
             models.append(
                 Contender(
                     name=name if names.count(name) == 1 else f"{name} ({number})",
                     folder=folder,
-                    differences=list(map(_difference, stages, baseline)),
+                    differences=list(map(paired_difference, stages, baseline)),
                     results=results,
                 )
             )
@@ -48,7 +49,8 @@ def _notes(models: Sequence[Contender]) -> list[str]:
     return common + [f"{it.name}: {note}" for it in models for note in it.results.notes if note not in common]
 
 
-def _difference(stage: Stage, baseline: Stage) -> Difference:
+def paired_difference(stage: Stage, baseline: Stage) -> Difference:
+    """Both must have the same queries."""
     own, other = (it.scores.of(it.scores.scored) for it in (stage, baseline))
     persons = stage.queries.persons[stage.scores.scored]
     resampler = Resampler(persons)

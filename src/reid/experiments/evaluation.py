@@ -1,24 +1,27 @@
 """`reid evaluate`: one score for a model on a data set, and the queries it did worst on."""
 
 from collections.abc import Collection, Iterator
+from copy import copy
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from airsim_capture import write_atomically
+from reid.data.degradation import UNCHANGED, Degradation, Filmed, Shrink
 from reid.data.samples import Data
 from reid.experiments.measuring import describe_setting, measure
 from reid.features.extraction import Extractor
-from reid.models.interface import Prediction
+from reid.models.interface import Model, Prediction
 from reid.report.match_sheet import draw_match_sheet
 from reid.results.matches import Answer, RankedQuery
 from reid.results.scores import Evaluation
+from reid.scoring.attributes import COLOUR_GROUPS
 from reid.scoring.distances import distance_blocks
 from reid.scoring.intervals import Resampler
-from reid.scoring.protocols import GridOptions, choose_trial
+from reid.scoring.protocols import GridOptions, Trial, choose_trial
 from reid.scoring.reranking import BLENDED, NEIGHBOURS, ORIGINAL_WEIGHT, Reranker
 
 ANSWERS_SHOWN = 10
@@ -40,28 +43,49 @@ class Ranking:
         *,
         also_seen: Collection[str] = (),
         distractors: Data | None = None,
+        gallery_data: Data | None = None,
         rerank: bool = False,
     ) -> None:
         """`also_seen` are people to leave out besides the model's own."""
         self.data, self.model = data, extractor.model
-        seen = self.model.seen_uids.union(also_seen)
-        trial = choose_trial(data, seen, grid or GridOptions())
-        own = len(trial.crops)
-        if distractors:
-            trial = trial.with_distractors(distractors, seen)
+        self.camera: Filmed | None = None
+        """What was done to the queries."""
+        seen = unfair_people(self.model, data).union(also_seen)
+        trial = plan_trial(data, seen, grid or GridOptions(), distractors, gallery_data)
         self.trial = replace(trial, description=f"{trial.description} {RERANKED}") if rerank else trial
-        # Apart, so that the cached distractors serve any data set.
-        parts = [extractor.features(part) for part in (trial.crops[:own], trial.crops[own:]) if len(part)]
-        features = Prediction.joined(parts)
+        # Apart, so that another data set's cached crops serve whatever they are set beside.
+        ends = [len(trial.query) if gallery_data else 0, len(trial.crops) - trial.distractors, len(trial.crops)]
+        parts = [trial.crops[start:end] for start, end in pairwise([0, *ends]) if start < end]
+        features = Prediction.joined([extractor.features(part) for part in parts])
         self.query, self.gallery = features.of(trial.is_query), features.of(trial.is_gallery)
         self._reranker = Reranker(features.embeddings, trial.is_query, trial.is_gallery) if rerank else None
-        self.scores = trial.score_distances(self._distances(slice(None)))
+        self.scores, self.standings = trial.rank(self._distances(slice(None)))
+
+    def filmed(self, extractor: Extractor, camera: Filmed) -> "Ranking":
+        """The same, with the queries as a real camera would have given them."""
+        assert self._reranker is None, "the clean copies of the queries would be among their neighbours"
+        other = copy(self)
+        description = f"{self.trial.description} The queries are degraded by the profile {camera.name}."
+        other.camera, other.trial = camera, replace(self.trial, description=description)
+        other.query = extractor.features(self.trial.query, camera)
+        other.scores, other.standings = self.trial.rank(other._distances(slice(None)))
+        return other
+
+    def degradation(self, shrink: Shrink = UNCHANGED) -> Degradation:
+        return replace(self.camera, first=shrink) if self.camera else shrink
 
     def evaluation(self) -> Evaluation:
         queries = self.trial.query
         measured = measure(queries, self.scores, self.query.attributes, self.model, Resampler(queries.persons))
         setting = describe_setting(self.data, self.model, self.trial, self.scores)
-        return Evaluation(**dict(measured), **dict(setting), reranked=self._reranker is not None)
+        upper, lower = (getattr(measured.groups.get(group), "color_accuracy", None) for group in COLOUR_GROUPS)
+        return Evaluation(
+            **dict(measured),
+            **dict(setting),
+            reranked=self._reranker is not None,
+            upper_color_accuracy=upper,
+            lower_color_accuracy=lower,
+        )
 
     def worst_first(self, most: int) -> Iterator[RankedQuery]:
         """By how far down the first true match is, then by average precision."""
@@ -82,12 +106,28 @@ class Ranking:
         is_match = gallery.persons[order] == queries.persons[query]
         shown = sorted({*range(min(ANSWERS_SHOWN, len(order))), int(is_match.argmax())})
         return RankedQuery(
-            image=queries.image(query),
+            image=self.degradation()(queries.image(query)),
             person=queries.people.names[queries.persons[query]],
             pixel_height=int(queries.pixel_heights[query]),
             average_precision=float(self.scores.average_precisions[query]),
             answers=[Answer(gallery.image(order[place]), place + 1, bool(is_match[place])) for place in shown],
         )
+
+
+def unfair_people(model: Model, data: Data) -> frozenset[str]:
+    """Where settings are being chosen, those that the model was only validated on are fair to score."""
+    return model.seen_uids - model.held_out_uids if data.for_tuning else model.seen_uids
+
+
+def plan_trial(
+    data: Data,
+    seen: Collection[str],
+    grid: GridOptions,
+    distractors: Data | None = None,
+    gallery_data: Data | None = None,
+) -> Trial:
+    trial = choose_trial(data, seen, grid, gallery_data)
+    return trial.with_distractors(distractors, seen) if distractors else trial
 
 
 def write_match_sheets(ranking: Ranking, path: Path, most: int) -> list[Path]:

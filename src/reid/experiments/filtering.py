@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from airsim_capture import InputError, package_version, sole_writer, usable_cores
+from reid.data.degradation import Filmed
 from reid.data.samples import Data
 from reid.experiments.evaluation import Ranking
 from reid.experiments.filter_bench import TIMED_QUERIES, Bench, Filter, Outcome
@@ -38,6 +39,8 @@ class FilterOptions:
     distractors: Data | None = None
     shares: bool = False
     """Also take colours from AMD's shares."""
+    gallery_data: Data | None = None
+    camera: Filmed | None = None
 
 
 def run_filtering(data: Data, extractor: Extractor, out: Path, options: FilterOptions) -> Filtering:
@@ -48,13 +51,22 @@ def run_filtering(data: Data, extractor: Extractor, out: Path, options: FilterOp
     if not set(COLOR_FIELDS) <= set(learned_fields(model.learned_attributes)):
         raise InputError(
             f"The model {model.name!r} was trained without colour labels, so it cannot filter by colour. "
-            "Train with labels; for Market-1501, pass --attributes market_attribute.mat to `reid train`."
+            "Take them from another with --attribute-model, or train with labels; for Market-1501, pass "
+            "--attributes market_attribute.mat to `reid train`."
         )
     if options.shares and not model.can_decompose:
         raise InputError(f"--shares needs AMD's interpreter, and the model {model.name!r} has none. Leave it out.")
     calibration = load_calibration(model)
     fitted_on = calibration.uids if calibration else ()
-    ranking = Ranking(data, extractor, options.grid, also_seen=fitted_on, distractors=options.distractors)
+    ranking = Ranking(
+        data,
+        extractor,
+        options.grid,
+        also_seen=fitted_on,
+        distractors=options.distractors,
+        gallery_data=options.gallery_data,
+    )
+    ranking = ranking.filmed(extractor, options.camera) if options.camera else ranking
     with sole_writer(out):
         stages = [stage.scored_only() for stage in sweep(ranking, extractor, shrinks)]
         sources = classifier_sources(ranking) + (share_sources(ranking, extractor) if options.shares else [])
@@ -125,7 +137,7 @@ class _Study:
 
     def _readings(self, bench: Bench, outcomes: Sequence[Outcome], leaky: Scores) -> list[Reading]:
         assert outcomes[0].leaky is not None
-        own = "direction" if self.ranking.trial.protocol == "grid" else "camera"
+        own = "direction" if self.ranking.trial.exclude == "everyone" else "camera"
         return [
             *(
                 bench.reading(it.source.name, it.source.title, it.source.oracle, outcome.scores[-1])

@@ -50,14 +50,19 @@ def describe_setting(data: Data, model: Model, trial: Trial, scores: Scores) -> 
         "This is a control, rendered without the people: every score should be at chance.": data.control,
         f"Left out {trial.seen_people:,} people that a model was trained or validated on.": trial.seen_people,
         f"Left out {trial.flagged_crops:,} flagged crops (cut off, hidden, dark or blown out).": trial.flagged_crops,
+        "Nobody recorded whom the model was trained on. If these people were among them, the scores flatter it.": (
+            not model.knows_its_people
+        ),
         f"Skipped {unmatched:,} queries that have no true match in the gallery.": unmatched,
-        "Attributes are not scored: the model was trained without their labels.": not model.learned_attributes,
+        "Attributes are not scored: the model was trained without their labels. See --attribute-model.": (
+            not model.learned_attributes
+        ),
         "Attributes are not scored: the data has no labels. For Market-1501, pass --attributes market_attribute.mat.": (
             trial.query.attributes == UNKNOWN
         ).all(),
     }
     return Setting(
-        data=data.path.resolve().name,
+        data=data.name,
         synthetic=data.synthetic,
         control=data.control,
         model=model.name,
@@ -72,7 +77,9 @@ def describe_setting(data: Data, model: Model, trial: Trial, scores: Scores) -> 
         seen_people_left_out=trial.seen_people,
         flagged_crops_left_out=trial.flagged_crops,
         queries_without_match=unmatched,
-        notes=[remark for remark, applies in remarks.items() if applies],
+        notes=[*data.notes, *(remark for remark, applies in remarks.items() if applies)],
+        upper_bound=trial.upper_bound,
+        gallery_data=trial.gallery_data,
     )
 
 

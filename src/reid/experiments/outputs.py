@@ -1,25 +1,20 @@
 """The folder that an experiment writes."""
 
-import json
 from collections.abc import Mapping
 from pathlib import Path
 
 from airsim_capture import Document, InputError, write_atomically
-from reid.results.robustness import RESULTS_NAME
+from reid.results.robustness import RESULTS_NAME, experiment_in
 
 PICTURES = "crops"
-_OWN_PICTURES = ("strip-*-*.png", "failure-*-*-*.png")
+_OWN_PICTURES = ("strip-*-*.png", "degraded-*-*.png", "failure-*-*-*.png")
 
 
 def check_out(out: Path, experiment: str) -> None:
     """An experiment may replace its own earlier results, but not another's."""
     if out.is_file():
         raise InputError(f"--out {out} is a file, and a report is a folder. Choose another name.")
-    try:
-        earlier = json.loads((out / RESULTS_NAME).read_bytes())["experiment"]
-    except (OSError, ValueError, TypeError, KeyError):
-        return
-    if earlier != experiment:
+    if (earlier := experiment_in(out / RESULTS_NAME)) not in (None, experiment):
         raise InputError(f"--out {out} holds a {earlier} report, which would be lost. Choose another folder.")
 
 

@@ -13,7 +13,7 @@ PEOPLE_SHOWN = 4
 LEVELS_SHOWN = 12
 
 
-def pick_strips(stages: Sequence[Stage]) -> tuple[list[Strip], dict[str, bytes]]:
+def pick_strips(stages: Sequence[Stage], prefix: str = "strip") -> tuple[list[Strip], dict[str, bytes]]:
     """The strips, and the PNG files that they name."""
     nearest = stages[0].queries[stages[0].scores.scored]
     people = np.unique(nearest.persons)
@@ -22,8 +22,10 @@ def pick_strips(stages: Sequence[Stage]) -> tuple[list[Strip], dict[str, bytes]]
         cameras = np.unique(nearest.cameras[nearest.persons == person])
         camera, crops = cameras[row * len(cameras) // PEOPLE_SHOWN], []
         for level in levels:
-            stage, file = stages[level], f"{PICTURES}/strip-{row}-{level}.png"
-            fits = (stage.queries.persons == person) & (stage.queries.cameras == camera) & stage.scores.scored
+            stage, file = stages[level], f"{PICTURES}/{prefix}-{row}-{level}.png"
+            fits = (stage.queries.persons == person) & stage.scores.scored
+            if stage.station.bin is None:
+                fits &= stage.queries.cameras == camera
             if fits.any():
                 query = int(fits.argmax())
                 files[file] = encode_png(stage.degradation(stage.queries.image(query)))

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from airsim_capture import InputError
 from reid.data.degradation import UNCHANGED, Degradation, Shrink
@@ -12,7 +13,9 @@ from reid.experiments.evaluation import Ranking
 from reid.features.extraction import Extractor
 from reid.models.interface import Prediction
 from reid.results.robustness import Station
+from reid.scoring.distances import distance_blocks
 from reid.scoring.ranking import Scores
+from reid.scoring.standings import Standings
 
 PAPER_AREAS = tuple(tenths**2 / 100 for tenths in range(10, 0, -1))
 """Sides of 1.0 to 0.1."""
@@ -27,18 +30,22 @@ class Stage:
     degradation: Degradation
     pixel_heights: Integers
     scores: Scores
+    standings: Standings
     features: Prediction
 
-    def scored_only(self) -> "Stage":
-        """Without the queries that have no true match."""
-        rows = self.scores.scored
+    def of(self, rows: NDArray[np.bool_]) -> "Stage":
         return replace(
             self,
             queries=self.queries[rows],
             pixel_heights=self.pixel_heights[rows],
             scores=self.scores.of(rows),
+            standings=self.standings.of(rows),
             features=self.features.of(rows),
         )
+
+    def scored_only(self) -> "Stage":
+        """Without the queries that have no true match."""
+        return self.of(self.scores.scored)
 
 
 def plan_sweep(data: Data, areas: Sequence[float] | None) -> list[Shrink]:
@@ -55,29 +62,29 @@ def sweep(ranking: Ranking, extractor: Extractor, shrinks: Sequence[Shrink]) -> 
 
 
 def sweep_distance(ranking: Ranking) -> list[Stage]:
-    queries, stages = ranking.trial.query, []
-    for distance_m in np.unique(queries.columns["distance_m"][ranking.scores.scored]):
-        here = queries.columns["distance_m"] == distance_m
-        heights = queries.pixel_heights[here]
-        station = Station(distance_m=distance_m, pixel_height=float(np.median(heights)))
-        scores, features = ranking.scores.of(here), ranking.query.of(here)
-        stages.append(Stage(station, queries[here], UNCHANGED, heights, scores, features))
+    whole, distances, stages = unchanged_stage(ranking), ranking.trial.query.columns["distance_m"], []
+    for distance_m in np.unique(distances[ranking.scores.scored]):
+        stage = whole.of(distances == distance_m)
+        station = Station(distance_m=distance_m, pixel_height=float(np.median(stage.pixel_heights)))
+        stages.append(replace(stage, station=station))
     return stages
 
 
 def sweep_area(ranking: Ranking, extractor: Extractor, shrinks: Sequence[Shrink]) -> list[Stage]:
     """The queries at full size, then under each of `shrinks`. The gallery stays at full size."""
-    return [unchanged_stage(ranking)] + [
-        _area_stage(ranking, shrink, ranking.trial.score(features.embeddings, ranking.gallery.embeddings), features)
-        for shrink, features in zip(shrinks, extractor.each(ranking.trial.query, shrinks), strict=True)
-    ]
+    trial, stages = ranking.trial, [unchanged_stage(ranking)]
+    predictions = extractor.each(trial.query, [ranking.degradation(shrink) for shrink in shrinks])
+    for shrink, features in zip(shrinks, predictions, strict=True):
+        ranked = trial.rank(distance_blocks(features.embeddings, ranking.gallery.embeddings))
+        stages.append(_area_stage(ranking, shrink, *ranked, features))
+    return stages
 
 
 def unchanged_stage(ranking: Ranking) -> Stage:
-    return _area_stage(ranking, UNCHANGED, ranking.scores, ranking.query)
+    return _area_stage(ranking, UNCHANGED, ranking.scores, ranking.standings, ranking.query)
 
 
-def _area_stage(ranking: Ranking, shrink: Shrink, scores: Scores, features: Prediction) -> Stage:
+def _area_stage(ranking: Ranking, shrink: Shrink, scores: Scores, standings: Standings, features: Prediction) -> Stage:
     heights = shrink.sides(ranking.trial.query.pixel_heights)
     station = Station(area=shrink.area, pixel_height=float(np.median(heights)))
-    return Stage(station, ranking.trial.query, shrink, heights, scores, features)
+    return Stage(station, ranking.trial.query, ranking.degradation(shrink), heights, scores, standings, features)

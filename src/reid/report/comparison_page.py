@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from reid.report.axes import DASHED, WIDTH_IN, curve, height_label, log_axis, percent_axis
+from reid.report.axes import DASHED, DEGRADED, WIDTH_IN, curve, percent_axis, sweep_axis, sweep_positions
 from reid.report.pages import write_page
 from reid.report.style import BLUE, GREEN, INK, ORANGE, PURPLE, rendered, styled_figure
 from reid.report.tables import flat, write_tables
@@ -28,7 +28,7 @@ def write_comparison(comparison: Comparison, folder: Path) -> None:
 
 def _models_chart(comparison: Comparison) -> bytes:
     first = comparison.models[0].results
-    heights = [level.pixel_height for level in first.levels]
+    heights = sweep_positions(first)
     with styled_figure(WIDTH_IN, 4.2) as figure:
         rank1, mean_ap, attributes = panels = figure.subplots(1, 3)
         figure.subplots_adjust(left=0.05, right=0.99, top=0.79, bottom=0.12, wspace=0.2)
@@ -40,12 +40,16 @@ def _models_chart(comparison: Comparison) -> bytes:
             intervals = [it and it.balanced_accuracy_interval for it in groups]
             curve(attributes, heights, [it and it.balanced_accuracy for it in groups], intervals, color)
         lines = list(rank1.lines)
+        for model, color in zip(comparison.models, _COLORS, strict=False):
+            if degraded := model.results.degraded:
+                curve(rank1, heights, [it.rank1 for it in degraded.levels], None, color, **DEGRADED)
+                curve(mean_ap, heights, [it.map for it in degraded.levels], None, color, **DEGRADED)
         titles = {"Rank-1": first.chance_rank1, "mAP": first.chance_map, "Attributes, balanced accuracy": 0.5}
         for axes, (title, chance) in zip(panels, titles.items(), strict=True):
             axes.axhline(chance, **DASHED)
             axes.set_title(title, y=1.0)
             percent_axis(axes, 0.0, 0.2)
-            log_axis(axes, heights, height_label(first.nominal_heights), 6)
+            sweep_axis(axes, first, 6)
         names = [model.name[-30:] for model in comparison.models]
         figure.legend(lines, names, loc="upper left", ncols=4, bbox_to_anchor=(0.04, 1.0))
         return rendered(figure, "svg")

@@ -1,7 +1,7 @@
 """The robustness report's line charts, as SVG."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from airsim_capture import spread
-from reid.report.axes import DASHED, WIDTH_IN, curve, height_label, log_axis, percent_axis
+from reid.report.axes import DASHED, DEGRADED, WIDTH_IN, curve, log_axis, percent_axis, sweep_axis, sweep_positions
 from reid.report.style import BLUE, GREEN, ORANGE, PURPLE, rendered, styled_figure
 from reid.report.wording import ATTRIBUTE_LABELS, GROUP_LABELS
 from reid.results.robustness import Robustness
@@ -22,29 +22,41 @@ _DOTTED: dict[str, Any] = {"color": BLUE, "linestyle": (0, (1, 2)), "linewidth":
 
 
 def identity_chart(results: Robustness) -> bytes:
-    """Rank-k and mAP against the swept axis, and against pixel height."""
-    levels = results.levels
+    """Rank-k and mAP against the swept axis, and against pixel height where that is another."""
     with styled_figure(WIDTH_IN, 3.9) as figure:
-        by_sweep, by_height = figure.subplots(1, 2)
+        *by_sweep, by_height = figure.subplots(1, 1 if results.binned_by else 2, squeeze=False)[0]
         figure.subplots_adjust(left=0.05, right=0.99, top=0.88, bottom=0.13, wspace=0.13)
-        positions = [level.position * (100 if results.sweep == "area" else 1) for level in levels]
-        for axes, across in ((by_sweep, positions), (by_height, _heights(results))):
-            curve(axes, across, [it.rank1 for it in levels], [it.rank1_interval for it in levels], BLUE, "Rank-1")
-            axes.plot(across, [it.rank5 for it in levels], color=GREEN, linewidth=1, label="Rank-5")
-            axes.plot(across, [it.rank10 for it in levels], color=PURPLE, linewidth=1, label="Rank-10")
-            curve(axes, across, [it.map for it in levels], [it.map_interval for it in levels], ORANGE, "mAP")
-            axes.axhline(results.chance_rank1, label="Rank-1 by chance", **DASHED)
-            percent_axis(axes, 0.0, 0.2)
-        is_area = results.sweep == "area"
-        log_axis(by_sweep, positions, "query area (%)" if is_area else "distance (m)", 10, falling=is_area)
-        log_axis(by_height, _heights(results), height_label(results.nominal_heights), 10)
-        figure.legend(*by_sweep.get_legend_handles_labels(), loc="upper left", ncols=5, bbox_to_anchor=(0.04, 1.0))
+        for axes in by_sweep:
+            is_area = results.sweep == "area"
+            positions = [level.position * (100 if is_area else 1) for level in results.levels]
+            _identity_panel(axes, results, positions)
+            log_axis(axes, positions, "query area (%)" if is_area else "distance (m)", 10, falling=is_area)
+        _identity_panel(by_height, results, sweep_positions(results))
+        sweep_axis(by_height, results, 10 if by_sweep else 20)
+        figure.legend(*by_height.get_legend_handles_labels(), loc="upper left", ncols=7, bbox_to_anchor=(0.04, 1.0))
         return rendered(figure, "svg")
+
+
+def _identity_panel(axes: Axes, results: Robustness, across: Sequence[float]) -> None:
+    levels = results.levels
+    curve(axes, across, [it.rank1 for it in levels], [it.rank1_interval for it in levels], BLUE, "Rank-1")
+    curve(axes, across, [it.map for it in levels], [it.map_interval for it in levels], ORANGE, "mAP")
+    if results.degraded:
+        for name, title, color in (("rank1", "Rank-1", BLUE), ("map", "mAP", ORANGE)):
+            values, intervals = (
+                [getattr(it, key) for it in results.degraded.levels] for key in (name, f"{name}_interval")
+            )
+            curve(axes, across, values, intervals, color, f"{title}, degraded", **DEGRADED)
+    else:
+        axes.plot(across, [it.rank5 for it in levels], color=GREEN, linewidth=1, label="Rank-5")
+        axes.plot(across, [it.rank10 for it in levels], color=PURPLE, linewidth=1, label="Rank-10")
+    axes.axhline(results.chance_rank1, label="Rank-1 by chance", **DASHED)
+    percent_axis(axes, 0.0, 0.2)
 
 
 def explanations_chart(results: Robustness) -> bytes:
     """The paper's Figure 5: the mAP of people, beside the mAP of attributes."""
-    heights, levels = _heights(results), results.levels
+    heights, levels = sweep_positions(results), results.levels
     titles = "People: mAP at Rank-50", "Attributes that agree: X-mAP_c", "Attributes that differ: X-mAP_e"
     with styled_figure(WIDTH_IN, 3.5) as figure:
         people, agreeing, differing = panels = figure.subplots(1, 3)
@@ -57,7 +69,7 @@ def explanations_chart(results: Robustness) -> bytes:
         for axes, title in zip(panels, titles, strict=True):
             axes.set_title(title, y=1.0)
             percent_axis(axes, 0.0, 0.25)
-            log_axis(axes, heights, height_label(results.nominal_heights), 6)
+            sweep_axis(axes, results, 6)
         figure.legend(*agreeing.get_legend_handles_labels(), loc="upper left", ncols=2, bbox_to_anchor=(0.37, 1.0))
         return rendered(figure, "svg")
 
@@ -68,7 +80,7 @@ def people_chart(results: Robustness) -> bytes:
     if len(people) > MOST_PEOPLE_DRAWN:
         ranked = sorted(people, key=lambda it: -np.nanmean(np.array(it.map_at_50, float)))
         people = spread(ranked, MOST_PEOPLE_DRAWN // 2)
-    heights, everyone = _heights(results), [level.map_at_50 for level in results.levels]
+    heights, everyone = sweep_positions(results), [level.map_at_50 for level in results.levels]
     with _panels(results, len(people)) as (figure, panels):
         for axes, person in zip(panels, people, strict=True):
             axes.plot(heights, everyone, label="mAP at Rank-50 of everyone", **DASHED)
@@ -87,8 +99,9 @@ def groups_chart(results: Robustness) -> bytes:
         curves = {group: [level.groups.get(group) for level in results.levels] for group in GROUP_LABELS}
         for axes, (group, scores) in zip(panels, curves.items(), strict=True):
             _recognition_panel(axes, results, scores, GROUP_LABELS[group], _floor(curves))
-            log_axis(axes, _heights(results), height_label(results.nominal_heights), 6)
-        _recognition_legend(figure, with_bar=False)
+            _degraded_curve(axes, results, "groups", group)
+            sweep_axis(axes, results, 6)
+        _recognition_legend(figure, results, with_bar=False)
         return rendered(figure, "svg")
 
 
@@ -98,15 +111,20 @@ def attributes_chart(results: Robustness, names: Sequence[str]) -> bytes:
     with _panels(results, len(names)) as (figure, panels):
         for axes, (name, scores) in zip(panels, curves.items(), strict=True):
             _recognition_panel(axes, results, scores, ATTRIBUTE_LABELS[name], _floor(curves))
+            _degraded_curve(axes, results, "attributes", name)
             if bar := results.verdicts[name].bar:
                 axes.axhline(bar, **_DOTTED)
-        _recognition_legend(figure, with_bar=True)
+        _recognition_legend(figure, results, with_bar=True)
         return rendered(figure, "svg")
 
 
+def _panels(results: Robustness, count: int) -> AbstractContextManager[tuple[Figure, list[Axes]]]:
+    return small_panels(count, lambda axes, labelled: sweep_axis(axes, results, 4, labelled))
+
+
 @contextmanager
-def _panels(results: Robustness, count: int) -> Iterator[tuple[Figure, list[Axes]]]:
-    """Small panels in rows, all against pixel height."""
+def small_panels(count: int, draw_axis: Callable[[Axes, bool], None]) -> Iterator[tuple[Figure, list[Axes]]]:
+    """In rows. `draw_axis` sets up each one's horizontal axis, and labels it if it is told to."""
     rows = -(-count // PANELS_PER_ROW)
     height_in = 1.9 * rows + 0.6
     with styled_figure(WIDTH_IN, height_in) as figure:
@@ -114,8 +132,7 @@ def _panels(results: Robustness, count: int) -> Iterator[tuple[Figure, list[Axes
         grid = figure.add_gridspec(rows, PANELS_PER_ROW, wspace=0.1, hspace=0.45, **margins)
         panels = [figure.add_subplot(grid[divmod(index, PANELS_PER_ROW)]) for index in range(count)]
         for index, axes in enumerate(panels):
-            is_lowest = index + PANELS_PER_ROW >= count
-            log_axis(axes, _heights(results), height_label(results.nominal_heights) if is_lowest else "", 4)
+            draw_axis(axes, index + PANELS_PER_ROW >= count)
             axes.tick_params(labelleft=index % PANELS_PER_ROW == 0)
         yield figure, panels
 
@@ -126,7 +143,7 @@ def _recognition_panel(
     def each(field: str) -> list[Any]:
         return [getattr(score, field, None) for score in scores]
 
-    heights = _heights(results)
+    heights = sweep_positions(results)
     axes.plot(heights, np.array(each("majority_accuracy"), float), **DASHED)
     curve(axes, heights, each("accuracy"), each("accuracy_interval"), ORANGE)
     curve(axes, heights, each("balanced_accuracy"), each("balanced_accuracy_interval"), BLUE)
@@ -134,9 +151,16 @@ def _recognition_panel(
     percent_axis(axes, floor, 0.25)
 
 
-def _recognition_legend(figure: Figure, with_bar: bool) -> None:
+def _degraded_curve(axes: Axes, results: Robustness, field: str, name: str) -> None:
+    if results.degraded:
+        scores = [getattr(level, field).get(name) for level in results.degraded.levels]
+        curve(axes, sweep_positions(results), [it and it.balanced_accuracy for it in scores], None, BLUE, **DEGRADED)
+
+
+def _recognition_legend(figure: Figure, results: Robustness, with_bar: bool) -> None:
     keys = [
         Line2D([], [], color=BLUE, label="balanced accuracy"),
+        *([Line2D([], [], color=BLUE, label="the same, degraded", **DEGRADED)] if results.degraded else []),
         Line2D([], [], color=ORANGE, label="accuracy"),
         Line2D([], [], label="accuracy of always guessing the majority", **DASHED),
         *([Line2D([], [], label="the bar for holding", **_DOTTED)] if with_bar else []),
@@ -149,7 +173,3 @@ def _floor(curves: Mapping[str, Sequence[AttributeScore | None]]) -> float:
     scores = [score for own in curves.values() for score in own if score]
     lowest = min([0.4, *(it for score in scores for it in (score.accuracy, score.balanced_accuracy) if it is not None)])
     return float(np.floor(10 * lowest) / 10)
-
-
-def _heights(results: Robustness) -> list[float]:
-    return [level.pixel_height for level in results.levels]

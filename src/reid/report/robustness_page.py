@@ -11,7 +11,8 @@ from reid.results.robustness import Robustness, Verdict
 
 def write_robustness_page(results: Robustness, folder: Path) -> None:
     """`folder` holds the crops that the results name."""
-    crops = [crop.file for strip in results.strips for crop in strip.crops]
+    strips = [*results.strips, *(results.degraded.strips if results.degraded else ())]
+    crops = [crop.file for strip in strips for crop in strip.crops]
     context = {"results": results, "levels": results.levels, "groups": ATTRIBUTE_GROUPS, "reaches": _by_reach(results)}
     write_page(folder, "robustness.html", _charts(results), crops, context)
 

@@ -1,6 +1,6 @@
 """The robustness results as CSV tables."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from reid.report.tables import Row, flat, write_tables
@@ -9,9 +9,8 @@ from reid.results.robustness import Level, Robustness
 
 def write_robustness_tables(results: Robustness, folder: Path) -> None:
     tables = {
-        "levels": [
-            flat(level.model_dump(exclude={"attributes", "groups", "explanations"})) for level in results.levels
-        ],
+        "levels": _level_rows(results.levels),
+        "degraded": _level_rows(results.degraded.levels if results.degraded else ()),
         "attributes": list(_score_rows(results, "attributes", "attribute")),
         "groups": list(_score_rows(results, "groups", "group")),
         "verdicts": list(_verdict_rows(results)),
@@ -23,8 +22,13 @@ def write_robustness_tables(results: Robustness, folder: Path) -> None:
     write_tables(tables, folder)
 
 
+def _level_rows(levels: Sequence[Level]) -> list[Row]:
+    return [flat(level.model_dump(exclude={"attributes", "groups", "explanations"})) for level in levels]
+
+
 def _station(results: Robustness, level: Level) -> Row:
-    return {results.sweep: level.position, "pixel_height": level.pixel_height}
+    place = {"bin": level.bin} if results.binned_by else {results.sweep: level.position}
+    return {**place, "pixel_height": level.pixel_height}
 
 
 def _score_rows(results: Robustness, field: str, heading: str) -> Iterator[Row]:

@@ -1,25 +1,33 @@
 """The results.json of `reid robustness`."""
 
+import json
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from pydantic import SerializerFunctionWrapHandler, model_serializer
 
-from airsim_capture import Document, parse_versioned
+from airsim_capture import Document, InputError, parse_versioned
+from reid.results.reach import ReachCurve
 from reid.results.scores import QueryScores, Setting
 from reid.scoring.verdicts import Outcome
 
 FORMAT_VERSION = 1
 RESULTS_NAME = "results.json"
 
+Results = TypeVar("Results", bound=Document)
+
 
 class Station(Document):
-    """A point of the sweep: a distance, or the share of their area that the queries keep."""
+    """A point of the sweep: a distance, the share of their area that the queries keep, or a bin of them."""
 
     distance_m: float | None = None
     area: float | None = None
     pixel_height: float
     """The median over its queries."""
+    bin: str | None = None
+    """In words. A bin's `distance_m` is the median, if that is known."""
+    bin_low: float | None = None
+    bin_high: float | None = None
 
     @property
     def position(self) -> float:
@@ -27,12 +35,15 @@ class Station(Document):
 
     @property
     def label(self) -> str:
+        if self.bin is not None:
+            return self.bin
         return f"{self.distance_m:g} m" if self.area is None else f"{100 * self.area:.3g}%"
 
     @model_serializer(mode="wrap")
-    def _without_the_other_axis(self, serialise: SerializerFunctionWrapHandler) -> Any:
-        unused = "area" if self.area is None else "distance_m"
-        return {key: value for key, value in serialise(self).items() if key != unused}
+    def _without_the_other_axes(self, serialise: SerializerFunctionWrapHandler) -> Any:
+        unused = ["area" if self.area is None else "distance_m"]
+        unused += ["bin", "bin_low", "bin_high"] if self.bin is None else []
+        return {key: value for key, value in serialise(self).items() if key not in unused}
 
 
 class Level(QueryScores, Station):
@@ -114,11 +125,24 @@ class Strip(Document):
     crops: list[StripCrop]
 
 
+class Degraded(Document):
+    """The same sweep, with a real camera's faults on the queries."""
+
+    profile: str
+    effects: dict[str, Any]
+    levels: list[Level]
+    identity_verdict: Verdict
+    verdicts: dict[str, Verdict]
+    strips: list[Strip]
+    reach: list[ReachCurve]
+
+
 class Robustness(Setting):
     format_version: int = FORMAT_VERSION
     experiment: Literal["robustness"] = "robustness"
     package_version: str
-    sweep: Literal["distance_m", "area"]
+    sweep: Literal["distance_m", "area", "bins"]
+    binned_by: str | None
     nominal_heights: bool
     levels: list[Level]
     """From the nearest or largest outwards."""
@@ -131,9 +155,35 @@ class Robustness(Setting):
     maps: list[ViewMap]
     people: list[PersonCurve]
     strips: list[Strip]
+    gallery_people: int
+    reach: list[ReachCurve]
+    degraded: Degraded | None
+
+    @property
+    def axis_name(self) -> str:
+        """What is swept, in words."""
+        if self.binned_by:
+            return self.binned_by.removesuffix("_m").removesuffix("_deg").replace("_", " ")
+        return "distance" if self.sweep == "distance_m" else "query area"
 
 
 def load_robustness(path: Path) -> Robustness:
     """`path` is results.json, or its folder."""
+    return load_results(path, Robustness, "robustness", FORMAT_VERSION)
+
+
+def load_results(path: Path, kind: type[Results], experiment: str, version: int) -> Results:
     file = path / RESULTS_NAME if path.is_dir() else path
-    return parse_versioned(file, file.read_bytes(), Robustness, FORMAT_VERSION, "Run `reid robustness` again.")
+    if not file.is_file():
+        raise InputError(f"{file} does not exist. Give the folder that `reid {experiment}` wrote.")
+    if (found := experiment_in(file)) not in (None, experiment):
+        inside = " Each model's own is in a folder inside it." if found in ("comparison", "transfer") else ""
+        raise InputError(f"{file} holds a {found} report. Give one of `reid {experiment}`.{inside}")
+    return parse_versioned(file, file.read_bytes(), kind, version, f"Run `reid {experiment}` again.")
+
+
+def experiment_in(file: Path) -> str | None:
+    try:
+        return str(json.loads(file.read_bytes())["experiment"])
+    except (OSError, ValueError, TypeError, KeyError, RecursionError):
+        return None

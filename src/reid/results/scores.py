@@ -26,6 +26,10 @@ class Setting(Document):
     flagged_crops_left_out: int
     queries_without_match: int
     notes: list[str]
+    upper_bound: bool = False
+    """Query and gallery share pose, light and spot."""
+    gallery_data: str | None = None
+    """The other capture that the gallery came from."""
 
 
 class AttributeScore(Document):
@@ -81,3 +85,6 @@ class QueryScores(Document):
 class Evaluation(Setting, QueryScores):
     format_version: int = 1
     reranked: bool
+    upper_color_accuracy: float | None
+    """As `groups` has it; null without labels."""
+    lower_color_accuracy: float | None

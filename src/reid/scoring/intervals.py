@@ -1,6 +1,6 @@
 """Intervals from resampling people. Crops of one person err together, so resampling crops would be too sure."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -27,6 +27,11 @@ class Estimate:
         tail = (1 - CONFIDENCE) / 2
         low, high = np.quantile(draws[~np.isnan(draws)], [tail, 1 - tail])
         return cls(float(draws[0]), float(low), float(high))
+
+    def allowing_for_unmet(self, people: int) -> "Estimate":
+        """For a share of successes. Resampling cannot draw a kind of person who always fails and was never met, so it
+        calls ten people who never fail certain. This lowers the lower end by the share of such that could be missed."""
+        return replace(self, low=min(self.low, self.value * ((1 - CONFIDENCE) / 2) ** (1 / people)))
 
     @property
     def interval(self) -> tuple[float, float]:

@@ -7,15 +7,17 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from airsim_capture import InputError
-from reid.data.distractors import with_distractors
+from airsim_capture import OVERHEAD_DEG, InputError
+from reid.data.joining import camera_keys, joined, with_distractors
 from reid.data.samples import Data, Role, Samples, first_of_each
 from reid.scoring.ranking import Exclusion, Labels, Scores, score_blocks, score_embeddings
+from reid.scoring.standings import Standings, StandingsRecorder
 
 QUERIES_PER_PERSON = 4
+CROPS_PER_TRACK = 16
 GALLERY_PEOPLE_SHARE = 0.9
-OVERHEAD_DEG = 89.9
 MARKET_RULE = "Gallery crops of the query's own person from its own camera are left out."
+UPPER_BOUND = "Query and gallery share pose, light and spot, so these scores are an upper bound."
 
 Marks = NDArray[np.bool_]
 
@@ -42,6 +44,10 @@ class Trial:
     flagged_crops: int = 0
     distractors: int = 0
     """The last of `crops`, which come from another data set."""
+    upper_bound: bool = False
+    """Query and gallery share a scene."""
+    gallery_data: str | None = None
+    """The name of the other capture that the gallery comes from."""
 
     @cached_property
     def query(self) -> Samples:
@@ -52,17 +58,19 @@ class Trial:
         return self.crops[self.is_gallery]
 
     def score(self, query: NDArray[np.float32], gallery: NDArray[np.float32]) -> Scores:
-        return score_embeddings(query, gallery, *self._labels, exclude=self.exclude)
+        return score_embeddings(query, gallery, *self.labels, exclude=self.exclude)
 
-    def score_distances(self, blocks: Iterator[NDArray[np.floating]]) -> Scores:
-        return score_blocks(blocks, self._labels, self.exclude)
+    def rank(self, blocks: Iterator[NDArray[np.floating]]) -> tuple[Scores, Standings]:
+        """From the distances of successive queries."""
+        recorder = StandingsRecorder(self.labels, self.exclude, self.crops.people.distractor)
+        return score_blocks(recorder.watch(blocks), self.labels, self.exclude), recorder.standings()
 
     def with_distractors(self, other: Data, seen_uids: Collection[str]) -> "Trial":
         crops = with_distractors(self.crops, other, seen_uids)
         added = len(crops) - len(self.crops)
         return replace(
             self,
-            description=f"{self.description} {added:,} crops of {other.path.resolve().name} are added as distractors.",
+            description=f"{self.description} {added:,} crops of {other.name} are added as distractors.",
             crops=crops,
             is_query=np.pad(self.is_query, (0, added), constant_values=False),
             is_gallery=np.pad(self.is_gallery, (0, added), constant_values=True),
@@ -70,7 +78,7 @@ class Trial:
         )
 
     @property
-    def _labels(self) -> Labels:
+    def labels(self) -> Labels:
         return self.query.persons, self.gallery.persons, self.query.cameras, self.gallery.cameras
 
     def allowed(self, query: int) -> Marks:
@@ -80,10 +88,13 @@ class Trial:
         return other_camera if self.exclude == "everyone" else other_camera | other_person
 
 
-def choose_trial(data: Data, seen_uids: Collection[str], grid: GridOptions) -> Trial:
-    if data.layout != "grid" and grid.gallery_distance_m is not None:
-        raise InputError(f"--gallery names a distance of a grid orbit, and {data.path} is not one. Leave it out.")
-    testable = _testable(data)
+def choose_trial(data: Data, seen_uids: Collection[str], grid: GridOptions, gallery_data: Data | None = None) -> Trial:
+    """`gallery_data` is another capture of the same people, which takes the place of the data's own gallery."""
+    if (gallery_data or data).layout != "grid" and grid.gallery_distance_m is not None:
+        raise InputError(
+            f"--gallery names a distance of a grid orbit, and {(gallery_data or data).path} is not one. Leave it out."
+        )
+    testable = _testable(data, [Role.QUERY] if gallery_data else [Role.QUERY, Role.GALLERY])
     is_seen = testable.shows(seen_uids)
     if is_seen.all():
         raise InputError(
@@ -97,18 +108,58 @@ def choose_trial(data: Data, seen_uids: Collection[str], grid: GridOptions) -> T
             f"{data.path}: ranking needs at least 2 people, and {len(crops.uids)} remain after leaving out those the "
             f"model has seen and {unseen.flagged.sum():,} flagged crops. Capture more people."
         )
-    trial = (
-        _grid(data, crops, grid)
-        if data.layout == "grid"
-        else _split(crops)
-        if data.layout == "split"
-        else _views(crops)
-    )
+    trial = _across(data, crops, gallery_data, seen_uids, grid) if gallery_data else _within(data, crops, grid)
     _require_a_match(data, trial)
-    return replace(trial, seen_people=len(testable[is_seen].uids), flagged_crops=int(unseen.flagged.sum()))
+    flagged = trial.flagged_crops + int(unseen.flagged.sum())
+    return replace(trial, seen_people=len(testable[is_seen].uids), flagged_crops=flagged)
 
 
-def _testable(data: Data) -> Samples:
+def _within(data: Data, crops: Samples, grid: GridOptions) -> Trial:
+    if data.layout == "grid":
+        return _grid(data, crops, grid)
+    return _split(crops) if data.layout == "split" else _tracks(crops) if data.layout == "tracks" else _views(crops)
+
+
+def _across(data: Data, crops: Samples, other: Data, seen_uids: Collection[str], grid: GridOptions) -> Trial:
+    offered = _testable(other, [Role.GALLERY])
+    offered = offered[~offered.shows(seen_uids)]
+    gallery = offered[~offered.flagged]
+    if not set(crops.uids) & set(gallery.uids):
+        raise InputError(
+            f"--gallery-data {other.path} shows none of the tested people of {data.path}, such as "
+            f"{crops.uids[0]}. Capture both with the same --random, --seed and --boost-rare, or the same manifest; in "
+            "a CSV, add a uid column."
+        )
+    description = f"Queries from {data.name}, against a gallery from {other.name}"
+    if other.layout == "grid":
+        own = _grid(other, gallery, grid)
+        gallery = own.gallery
+        description += f": its views from {gallery.columns['distance_m'][0]:g} m"
+    queries, gallery = (_thinned(it) if of.layout == "tracks" else it for of, it in ((data, crops), (other, gallery)))
+    both, is_same_scene = joined(queries, gallery), data.layout == other.layout == "grid"
+    if is_same_scene:
+        axes = ("azimuth_deg", "elevation_deg")
+        angles = {name: np.concatenate([queries.columns[name], gallery.columns[name]]) for name in axes}
+        cameras = _lines_of_sight(
+            replace(both, columns=angles, cameras=angles["elevation_deg"].round().astype(np.int64))
+        )
+        description += f". All views from the query's own direction are left out. Both are grid orbits. {UPPER_BOUND}"
+    else:
+        cameras = np.unique(np.concatenate([camera_keys(queries), camera_keys(gallery)]), return_inverse=True)[1]
+        description += f". {MARKET_RULE}"
+    is_query = np.arange(len(both)) < len(queries)
+    trial = Trial("across", description, replace(both, cameras=cameras), is_query, ~is_query)
+    return replace(
+        trial,
+        exclude="everyone" if is_same_scene else "same_person",
+        upper_bound=is_same_scene,
+        gallery_data=other.name,
+        flagged_crops=int(offered.flagged.sum()),
+    )
+
+
+def _testable(data: Data, roles: list[Role]) -> Samples:
+    """`roles` are those that a data set with queries and a gallery of its own must have."""
     if data.layout == "mixed":
         raise InputError(
             f"{data.path} merges captures that share no protocol: grids with random views, grids through different "
@@ -117,9 +168,10 @@ def _testable(data: Data) -> Samples:
     if data.layout != "split":
         for_testing = data.samples.with_role(Role.ANY, Role.TEST)
         return for_testing if len(for_testing) else data.samples
-    if not all(len(data.samples.with_role(role)) for role in (Role.QUERY, Role.GALLERY)):
-        raise InputError(f"{data.path} cannot be scored: that needs images in both query and bounding_box_test.")
-    return data.samples.with_role(Role.QUERY, Role.GALLERY)
+    if not all(len(data.samples.with_role(role)) for role in roles):
+        gallery = "bounding_box_test" if data.path.is_dir() else "gallery"
+        raise InputError(f"{data.path} cannot be scored: that needs images in both query and {gallery}.")
+    return data.samples.with_role(*roles)
 
 
 def _split(crops: Samples) -> Trial:
@@ -131,10 +183,35 @@ def _views(crops: Samples) -> Trial:
     is_query = first_of_each(_person_and_camera(crops), 1)
     is_query[is_query] = first_of_each(crops.persons[is_query], QUERIES_PER_PERSON)
     description = (
-        f"Random views. Every crop is in the gallery; a person's first crop from each of up to {QUERIES_PER_PERSON} "
+        f"Every crop is in the gallery; a person's first crop from each of up to {QUERIES_PER_PERSON} "
         f"cameras is a query. {MARKET_RULE}"
     )
     return Trial("views", description, crops, is_query, np.ones(len(crops), bool))
+
+
+def _tracks(crops: Samples) -> Trial:
+    crops = _thinned(crops)
+    first_of_track = first_of_each(_person_and_camera(crops), 1)
+    is_query = np.bincount(crops.persons[first_of_track])[crops.persons] > 1
+    description = (
+        f"Tracks, of which up to {CROPS_PER_TRACK} crops each are taken at even steps. All are in the gallery, and "
+        "those of people with several tracks are queries. A track is never matched with itself."
+    )
+    if alone := len(crops[~is_query].uids):
+        description += (
+            f" The {alone:,} people with one track count as strangers, even if they were seen again unnoticed."
+        )
+    return Trial("tracks", description, crops, is_query, np.ones(len(crops), bool))
+
+
+def _thinned(crops: Samples) -> Samples:
+    """Neighbouring frames are near-copies, and would let the longest tracks outvote the others."""
+    tracks = _person_and_camera(crops)
+    order = np.argsort(tracks, kind="stable")
+    position = np.empty(len(crops), np.int64)
+    position[order] = np.arange(len(crops)) - np.searchsorted(tracks[order], tracks[order])
+    step = position * CROPS_PER_TRACK // np.bincount(tracks)[tracks]
+    return crops[first_of_each(tracks * CROPS_PER_TRACK + step, 1)]
 
 
 def _grid(data: Data, crops: Samples, options: GridOptions) -> Trial:
@@ -151,7 +228,7 @@ def _grid(data: Data, crops: Samples, options: GridOptions) -> Trial:
     too_near = crops.columns["distance_m"] < min(nearest_m, distance_m)
     crops = crops[~too_near]
     setting = (
-        "Query and gallery share pose, light and spot, so these scores are an upper bound."
+        UPPER_BOUND
         if places == 1
         else f"People stand in {places} different places, so the background may give them away."
     )
@@ -164,7 +241,7 @@ def _grid(data: Data, crops: Samples, options: GridOptions) -> Trial:
             f" The {too_near.sum():,} nearer crops are left out, since too few people have usable views there."
         )
     is_gallery = crops.columns["distance_m"] == distance_m
-    return Trial("grid", description, crops, np.ones(len(crops), bool), is_gallery, "everyone")
+    return Trial("grid", description, crops, np.ones(len(crops), bool), is_gallery, "everyone", upper_bound=True)
 
 
 def _lines_of_sight(crops: Samples) -> NDArray[np.int64]:
@@ -197,8 +274,10 @@ def _require_a_match(data: Data, trial: Trial) -> None:
     np.minimum.at(lowest, gallery.persons, gallery.cameras)
     np.maximum.at(highest, gallery.persons, gallery.cameras)
     if not ((lowest[query.persons] < query.cameras) | (highest[query.persons] > query.cameras)).any():
-        is_grid = trial.protocol == "grid"
-        needed = "direction. Capture at least 2 angles, below 90 degrees" if is_grid else "camera. Add more views"
+        needed = {
+            "grid": "direction. Capture at least 2 angles, below 90 degrees",
+            "tracks": "track. Join tracks into identities with `capture import --identities`, or in the CSV",
+        }.get("grid" if trial.exclude == "everyone" else data.layout, "camera. Add more views")
         raise InputError(f"{data.path}: no query has a true match in the gallery from another {needed}.")
 
 
