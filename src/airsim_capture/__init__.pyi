@@ -21,6 +21,7 @@ from .foundation.errors import StorageError as StorageError
 from .foundation.errors import ToolkitError as ToolkitError
 from .foundation.errors import suggest as suggest
 from .foundation.images import decode_rgb as decode_rgb
+from .foundation.images import encode_jpeg as encode_jpeg
 from .foundation.images import encode_png as encode_png
 from .foundation.images import read_rgb as read_rgb
 from .foundation.locks import sole_writer as sole_writer
@@ -58,5 +59,7 @@ from .simulators.airsim.options import UnrealOptions as UnrealOptions
 from .storage.crops import Crop as Crop
 from .storage.dataset import Dataset as Dataset
 from .storage.dataset import open_dataset as open_dataset
+from .storage.exported_folder import ExportedFolder as ExportedFolder
+from .storage.exported_folder import read_exported_folder as read_exported_folder
 from .storage.records import BoxSource as BoxSource
 from .storage.records import Flag as Flag

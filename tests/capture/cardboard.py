@@ -1,8 +1,12 @@
 """A simulator that paints each person as a flat card, so that tests of the controller and storage are quick."""
 
+import os
+from contextlib import suppress
+
 import numpy as np
 
 from airsim_capture.control.capture import capture_into
+from airsim_capture.control.crews import Threads
 from airsim_capture.foundation.errors import ViewError
 from airsim_capture.geometry.camera import Lens
 from airsim_capture.people.manifests import bundled_cast
@@ -10,6 +14,7 @@ from airsim_capture.planning.grid import GridPlan
 from airsim_capture.scenes.scene import Place, Spot
 from airsim_capture.simulators.protocol import Rendering
 from airsim_capture.storage.folder_writer import hold_folder
+from airsim_capture.storage.shards import WHOLE
 
 LENS = Lens(320, 240, 90)
 CAST = bundled_cast()
@@ -65,9 +70,9 @@ def grid(**changes):
     return GridPlan(**{"lens": LENS, "azimuths_deg": (0, 90, 180), "distances_m": (4, 8), **changes})
 
 
-def capture(folder, plan=None, people=CAST[:2], simulator=None, threads=2):
+def capture(folder, plan=None, people=CAST[:2], simulator=None, threads=2, share=WHOLE):
     with hold_folder(folder) as writer:
-        return capture_into(writer, simulator or Cardboard(), plan or grid(), people, threads)
+        return capture_into(writer, Threads(simulator or Cardboard(), threads), plan or grid(), people, share)
 
 
 def contents(folder):
@@ -76,3 +81,15 @@ def contents(folder):
         for path in folder.rglob("*")
         if path.is_file() and not path.name.startswith(".")
     }
+
+
+def dying_once(grave):
+    """The first process to get this far ends without a word, as when memory runs out."""
+
+    def before_render(number):
+        if number == 3:
+            with suppress(FileExistsError):
+                grave.touch(exist_ok=False)
+                os._exit(9)
+
+    return Cardboard(before_render=before_render)

@@ -1,7 +1,6 @@
 import csv
 import errno
 import json
-from pathlib import Path
 
 import pytest
 
@@ -9,6 +8,7 @@ from airsim_capture import Flag, InputError, SimulatorError, StorageError
 from airsim_capture.control.verify import verify
 from airsim_capture.geometry.camera import Lens
 from airsim_capture.people.person import Person
+from airsim_capture.storage import crop_files
 from airsim_capture.storage.folder import CaptureFolder
 from airsim_capture.storage.folder_writer import hold_folder
 from airsim_capture.storage.journal import ENTRY
@@ -87,16 +87,16 @@ def test_a_failed_view_is_recorded_and_retried(tmp_path):
 
 
 def test_a_full_disk_gives_one_message_and_loses_nothing(tmp_path, whole, monkeypatch):
-    write = Path.write_bytes
+    write = crop_files._write
 
     def write_until_full(path, content):
-        if "ben_az090" in path.name:
+        if "ben_az090" in path:
             write(path, content[:10])
             raise OSError(errno.ENOSPC, "No space left on device")
         return write(path, content)
 
     with monkeypatch.context() as patch:
-        patch.setattr(Path, "write_bytes", write_until_full)
+        patch.setattr(crop_files, "_write", write_until_full)
         with pytest.raises(StorageError, match="No space left on device"):
             capture(tmp_path)
     assert capture(tmp_path).already_there >= 6

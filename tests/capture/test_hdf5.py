@@ -51,7 +51,9 @@ def test_the_file_holds_what_the_folder_does(folder, file):
     crops = open_dataset(file)
     for row, (stored, original) in enumerate(zip(crops, CaptureFolder(folder), strict=True)):
         for field in vars(stored).keys() - {"camera", "place"}:
-            assert np.array_equal(getattr(stored, field), getattr(original, field)), field
+            assert np.array_equal(getattr(stored, field), getattr(original, field), equal_nan=field == "pitch_deg"), (
+                field
+            )
         assert np.array_equal(crops.person_image(row), stored.person_image)
         assert np.array_equal(crops.layer("frames", row)[stored.window_xyxy.slices(Lens(320, 240).frame)], stored.image)
         assert np.array_equal(crops.layer("depth", row) == np.float32(123.456), stored.mask > 0)

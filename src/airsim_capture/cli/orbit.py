@@ -1,5 +1,7 @@
 """`capture orbit`."""
 
+import os
+from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -9,7 +11,7 @@ from typer import Option
 from airsim_capture.cli import unreal_options as unreal
 from airsim_capture.foundation.commands import JsonFlag, show_note, show_result
 from airsim_capture.foundation.errors import InputError, SimulatorError
-from airsim_capture.foundation.names import counted
+from airsim_capture.foundation.names import counted, tallied
 from airsim_capture.foundation.progress import progress_bar
 from airsim_capture.simulators.airsim.options import (
     DEFAULT_CAMERA,
@@ -36,7 +38,10 @@ def orbit(
     boost_rare: Annotated[
         float, Option(min=0, max=1, help="Random people's attributes: 0 as frequent as in Market-1501, 1 all alike.")
     ] = 0.0,
-    sim: Annotated[str | None, Option(metavar="URL", help="airsim://HOST:PORT for Unreal. [default: embedded]")] = None,
+    sim: Annotated[
+        list[str] | None,
+        Option(metavar="URL", help="airsim://HOST:PORT for Unreal; repeat it to share the plan. [default: embedded]"),
+    ] = None,
     angles: Annotated[int | None, Option(metavar="N", help="Evenly spaced azimuths. [default: 12]")] = None,
     azimuths: Annotated[str | None, Option(metavar="LIST", help="Degrees clockwise from the front.")] = None,
     distances: Annotated[str | None, Option(metavar="LIST", help="Metres to the person. [default: 6:36:1]")] = None,
@@ -58,7 +63,16 @@ def orbit(
     timeout: unreal.Timeout = DEFAULT_TIMEOUT_S,
     vehicle: unreal.Vehicle = None,
     camera: unreal.CameraName = DEFAULT_CAMERA,
-    threads: Annotated[int | None, Option(min=1, max=256, help="[default: all cores]")] = None,
+    workers: Annotated[
+        int | None, Option(min=1, max=4096, metavar="N", help="Processes that draw. [default: all cores are used]")
+    ] = None,
+    threads: Annotated[int | None, Option(min=1, max=256, metavar="N", help="Threads in each process.")] = None,
+    shard: Annotated[
+        str | None, Option(metavar="I/N", help="Take one of N shares of the people; `capture export` merges them.")
+    ] = None,
+    ray: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Draw on a running Ray cluster: HOST:PORT or auto.")
+    ] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Only count the views, pixel heights and disk space.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
@@ -72,30 +86,35 @@ def orbit(
       capture orbit --asset all --out orbit
       capture orbit --random 200 --angles 4 --distances 6:36:3,48,72,108,144 --out far
       capture orbit --random 500 --views 12 --preset aerial --out training
+      capture orbit --random 50000 --views 16 --shard 3/8 --out shards/3
       capture orbit --asset ada --manifest people.yaml --sim airsim://127.0.0.1:41451 --out ada
     """
+    # Every core gets work of its own, so NumPy's threads would only compete with it.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    from airsim_capture.cli.crew_options import check_sharing, embedded_crew, unreal_addresses
     from airsim_capture.cli.plan_options import choose_people, choose_plan, expect_actors, served_lens
     from airsim_capture.planning.options import parse_lens
-    from airsim_capture.simulators.protocol import EMBEDDED
+    from airsim_capture.storage.shards import WHOLE, Share
 
     options = UnrealOptions(
         fly, in_place, unreal.parse_stage(stage), spawn, depth_check, warmup, timeout, vehicle, camera
     )
-    in_unreal = sim not in (None, EMBEDDED)
-    if not in_unreal and options != UnrealOptions():
+    addresses, share = unreal_addresses(sim or []), WHOLE if shard is None else Share.parse(shard)
+    check_sharing(addresses, workers, threads, ray)
+    if not addresses and options != UnrealOptions():
         raise InputError("The options marked `Unreal:` in --help need --sim airsim://HOST:PORT.")
     shared = {"lens": parse_lens(resolution, hfov, dfov), "seed": seed, "boost_rare": boost_rare, "control": control}
     grid = {"azimuths": azimuths, "distances": distances, "elevations": elevations, "altitudes": altitudes}
     plan = choose_plan(shared, keep, angles, grid, views, preset)
-    if in_unreal:
-        people = expect_actors(str(sim), asset or [], manifest, random)
+    if addresses:
+        people = expect_actors(addresses[0], asset or [], manifest, random)
     else:
-        people = choose_people(asset or [], manifest, random, plan, sim)
-    plan.check(people)
+        people = choose_people(asset or [], manifest, random, plan, sim[0] if sim else None)
+    plan.check(share.pick(people))
     if dry_run:
         from airsim_capture.planning.estimate import estimate
 
-        expected = estimate(plan, people)
+        expected = estimate(plan, share.pick(people))
         show_result(_describe_estimate(expected), asdict(expected), as_json)
         return
     if out is None:
@@ -104,17 +123,17 @@ def orbit(
     from airsim_capture.control.capture import capture_into
     from airsim_capture.storage.folder_writer import FAILURES_NAME, hold_folder
 
-    if in_unreal:
+    if addresses:
         from airsim_capture.control.unreal import connect_unreal
 
-        with connect_unreal(sim, options, show_note) as connected:
-            plan = plan.model_copy(update={"lens": served_lens(connected.resolution, resolution, hfov, dfov)})
-            result = connected.capture(out, asset or [], manifest, plan, threads, progress_bar)
+        with ExitStack() as held:
+            first, *others = (held.enter_context(connect_unreal(address, options, show_note)) for address in addresses)
+            plan = plan.model_copy(update={"lens": served_lens(first.resolution, resolution, hfov, dfov)})
+            result = first.capture(out, asset or [], manifest, plan, threads, progress_bar, share, others)
     else:
+        crew = embedded_crew(workers, threads, ray)
         with hold_folder(out) as writer:
-            from airsim_capture.simulators.embedded.simulator import EmbeddedSimulator
-
-            result = capture_into(writer, EmbeddedSimulator(), plan, people, threads, progress_bar)
+            result = capture_into(writer, crew, plan, people, share, progress_bar)
     show_result(_describe_capture(result, out), {"out": out, **asdict(result)}, as_json)
     if result.failed:
         raise SimulatorError(
@@ -137,7 +156,7 @@ def _describe_capture(result: "Captured", out: Path) -> str:
     if result.captured != result.crops:
         text += f" It now holds {result.crops:,}."
     if result.flagged:
-        text += f" Flagged: {', '.join(f'{count:,} {flag}' for flag, count in result.flagged.items())}."
+        text += f" Flagged: {tallied(result.flagged)}."
     return text + _describe_skipped(result.skipped)
 
 

@@ -1,8 +1,9 @@
 """The commands that work on stored crops: `export`, `verify`, `preview` and `relabel`."""
 
+import math
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
@@ -16,27 +17,49 @@ Source = Annotated[Path, Argument(metavar="DIR|FILE.h5", help="A capture folder 
 
 def export(
     inputs: Annotated[list[Path], Argument(metavar="DIR|FILE.h5...", help="Capture folders and exported files.")],
-    out: Annotated[Path, Option(metavar="FILE.h5", help="The data set to write.")],
-    file_format: Annotated[Literal["hdf5"], Option("--format")] = "hdf5",
+    out: Annotated[Path, Option(metavar="PATH", help="The data set to write: a file for hdf5, else a folder.")],
+    file_format: Annotated[Literal["hdf5", "market", "coco"], Option("--format")] = "hdf5",
+    test_share: Annotated[
+        float | None, Option(min=0, max=1, help="market: the share of people for query and gallery. [default: 0.5]")
+    ] = None,
+    people: Annotated[int | None, Option(min=1, metavar="N", help="market: only the first N people.")] = None,
     partial: Annotated[bool, Option("--partial", help="Export an unfinished capture as it is.")] = False,
     overwrite: OverwriteFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Write one HDF5 data set. Several inputs are merged.
+    """Write one data set, with its data card. Several inputs, such as shards, are merged.
 
     \b
-    Example:
+    Examples:
       capture export orbit far --out all.h5
+      capture export training --format market --out data/market1501
+      capture export orbit.h5 --format coco --out orbit-coco
     """
+    from airsim_capture.storage.coco_export import export_coco
     from airsim_capture.storage.export import export_hdf5
+    from airsim_capture.storage.exported_folder import CARD_NAME
+    from airsim_capture.storage.market_export import export_market
 
-    result = export_hdf5(inputs, out, overwrite=overwrite, partial=partial, progress=progress_bar)
+    shared: dict[str, Any] = {"overwrite": overwrite, "partial": partial, "progress": progress_bar}
+    card = out / CARD_NAME
+    if file_format == "market":
+        share = 0.5 if test_share is None else test_share
+        if math.isnan(share):
+            raise InputError("--test-share must be from 0 to 1.")
+        result = export_market(inputs, out, test_share=share, most_people=people, **shared)
+    elif test_share is not None or people is not None:
+        raise InputError("--test-share and --people go with --format market. Add that, or leave them out.")
+    elif file_format == "coco":
+        result = export_coco(inputs, out, **shared)
+    else:
+        card = out.parent / f"{out.name.removesuffix('.h5')}.card.md"
+        result = export_hdf5(inputs, out, card=card, **shared)
     text = f"Wrote {_crops_of(result.crops, result.people)} to {out}."
     if result.repeats:
         text += f" {result.repeats:,} stood in several inputs, and were written once."
     if result.missing:
         text += f" {result.missing:,} planned views are missing."
-    show_result(text, {"out": out, **asdict(result)}, as_json)
+    show_result("\n".join([text, *result.notes]), {"out": out, "card": card, **asdict(result)}, as_json)
 
 
 def verify(source: Source, as_json: JsonFlag = False) -> None:
@@ -49,11 +72,11 @@ def verify(source: Source, as_json: JsonFlag = False) -> None:
     from airsim_capture.control import verify
 
     result = verify.verify(source, progress_bar)
-    state = "complete, and all of them decode and reproject" if result.ok else "not sound"
+    state = "complete, and all of them decode and fit their geometry" if result.ok else "not sound"
     summary = f"{source}: {_crops_of(result.crops, result.people)} ({result.flagged:,} flagged): {state}."
     show_result("\n".join([summary, *result.faults]), {"ok": result.ok, **asdict(result)}, as_json)
     if not result.ok:
-        mend = "Run its `capture orbit` command again" + ("." if source.is_dir() else ", and export anew.")
+        mend = "Run the command that made it again" + ("." if source.is_dir() else ", and export anew.")
         raise InputError(f"{source} has {result.missing:,} missing and {result.faulty:,} faulty crops. {mend}")
 
 

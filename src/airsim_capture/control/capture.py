@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
 
-from airsim_capture.control.controller import take_shots
-from airsim_capture.foundation.cores import usable_cores
+from airsim_capture.control.crews import Crew
+from airsim_capture.control.orders import Order
 from airsim_capture.foundation.progress import Progress, no_progress
+from airsim_capture.foundation.seeds import stable_seed
 from airsim_capture.people.person import Person
-from airsim_capture.simulators.protocol import Simulator
-from airsim_capture.storage.folder_writer import FolderWriter
+from airsim_capture.storage.folder_writer import Failure, FolderWriter
 from airsim_capture.storage.header import AnyPlan
-from airsim_capture.storage.records import FailedShot, Flag
+from airsim_capture.storage.records import count_flags
+from airsim_capture.storage.shards import WHOLE, Shard, Share
 
 
 @dataclass(frozen=True)
@@ -30,34 +31,32 @@ class Captured:
 
 def capture_into(
     writer: FolderWriter,
-    simulator: Simulator,
+    crew: Crew,
     plan: AnyPlan,
     people: Sequence[Person],
-    threads: int | None = None,
+    share: Share = WHOLE,
     progress: Progress = no_progress,
 ) -> Captured:
+    whole = stable_seed(plan.model_dump_json(), *(person.uid for person in people))
+    people = share.pick(people)
     plan.check(people)
-    people = writer.enrol(simulator.name, plan, people)
-    planned = wanted = captured = failed = 0
-    for person in people:
-        keys = [view.key for view in plan.views(person)]
-        planned += len(keys)
-        wanted += sum(map(writer.lacks(person), keys))
+    people = writer.enrol(crew.simulator_name, plan, people, Shard(whole=f"{whole:016x}", **share._asdict()))
+    planned = plan.count_views(people)
+    wanted = planned if writer.is_empty else sum(len(writer.lacking(person, plan)) for person in people)
 
-    shots = (shot for person in people for shot in plan.shots(person, simulator, writer.lacks(person)))
-    batches = take_shots(simulator, shots, writer.write_files, plan.keep, threads or usable_cores())
-    last_failure = None
-    with progress("Capturing", wanted) as advance, closing(batches):
+    captured, failed, last_failure = 0, 0, None
+    with progress("Capturing", wanted) as advance, closing(crew.take(Order(writer, plan, people, wanted))) as batches:
         for batch in batches:
             entries = [outcome for outcome in batch if isinstance(outcome, bytes)]
             writer.journal(entries)
             captured += len(entries)
-            for failure in (outcome for outcome in batch if isinstance(outcome, FailedShot)):
+            for failure in (outcome for outcome in batch if isinstance(outcome, Failure)):
                 writer.record_failure(failure)
                 failed, last_failure = failed + 1, failure.reason
             advance(len(batch))
 
     flags = writer.finish().column("flags")
-    flagged = {str(flag.name).lower(): count for flag in Flag if (count := int((flags & flag.value != 0).sum()))}
     skipped = plan.views_asked * len(people) - planned
-    return Captured(len(people), captured, planned - wanted, skipped, failed, last_failure, len(flags), flagged)
+    return Captured(
+        len(people), captured, planned - wanted, skipped, failed, last_failure, len(flags), count_flags(flags)
+    )

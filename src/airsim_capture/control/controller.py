@@ -47,6 +47,9 @@ def take_shots(
     else:
         jobs = ([take(shot)] for shot in shots)
 
+    if simulator.thread_safe and threads == 1:
+        yield from map(work, jobs)
+        return
     pending: deque[Future[list[Finished | FailedShot]]] = deque()
     with ThreadPoolExecutor(threads) as pool:
         try:

@@ -1,13 +1,14 @@
 """Captures from a running Unreal, and leaves its level as it was found."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from airsim_capture.control.capture import Captured, capture_into
+from airsim_capture.control.crews import Note, Servers, Threads
 from airsim_capture.foundation.errors import InputError, SimulatorError
 from airsim_capture.foundation.progress import Progress, no_progress
 from airsim_capture.geometry.axes import flip_ned
@@ -26,8 +27,7 @@ from airsim_capture.storage.folder import CaptureFolder
 from airsim_capture.storage.folder_writer import hold_folder
 from airsim_capture.storage.header import HEADER_NAME, AnyPlan
 from airsim_capture.storage.homes import StageRecord, hold_homes
-
-Note = Callable[[str], None]
+from airsim_capture.storage.shards import WHOLE, Share
 
 
 @contextmanager
@@ -71,26 +71,52 @@ class Unreal:
         plan: AnyPlan | None = None,
         threads: int | None = None,
         progress: Progress = no_progress,
+        share: Share = WHOLE,
+        others: Sequence["Unreal"] = (),
     ) -> Captured:
-        """What `capture orbit` does. The plan keeps its field of view, and takes the server's resolution."""
+        """What `capture orbit` does. The plan keeps its field of view, and takes the server's resolution.
+
+        `others` are more servers that run the same level. They share the plan, on this one's stage.
+        """
         plan = plan or GridPlan()
         plan = plan.model_copy(update={"lens": self.session.lens(plan.lens.hfov_deg)})
-        self._check_plan(plan)
+        for server in (self, *others):
+            self._refuse_unlike(server)
+            server._check_plan(plan)
         listed = load_manifest(Path(manifest)) if manifest else []
         names = asset_names([assets] if isinstance(assets, str) else assets, listed)
-        with hold_folder(Path(out)) as writer:
+        with hold_folder(Path(out)) as writer, ExitStack() as untidy:
             earlier, record = _earlier_capture(writer.path, listed)
             casting = Casting(self.session, [*listed, *earlier])
             roles = casting.roles(names)
             self._check_roles(roles)
             stage = self._stage(casting, roles, record, writer.path)
-            simulator = self.simulator(casting, roles, stage)
+            people = [role.person for role in roles]
+            for server in (self, *others):
+                untidy.callback(server.tidy_up)
+            simulators = [self.simulator(casting, roles, stage)]
+            everyone = {person.uid: person for person in (*listed, *earlier, *people)}
+            simulators += [other._second(list(everyone.values()), people, stage) for other in others]
             if record is None:
                 StageRecord(stage=stage).save(writer.path)
-            try:
-                return capture_into(writer, simulator, plan, [role.person for role in roles], threads, progress)
-            finally:
-                self.tidy_up()
+            crew = Servers(simulators, self.note) if others else Threads(simulators[0], threads)
+            return capture_into(writer, crew, plan, people, share, progress)
+
+    def _refuse_unlike(self, other: "Unreal") -> None:
+        ours, theirs = (
+            "{}x{} in {}".format(*server.resolution, server.session.client.dialect.name) for server in (self, other)
+        )
+        if ours != theirs:
+            raise InputError(f"One server draws {ours}, and another {theirs}. Run the same build and settings on all.")
+
+    def _second(self, known: Sequence[Person], people: Sequence[Person], stage: Spot | None) -> AirSimSimulator:
+        """Draws the people as the first server measured them."""
+        casting = Casting(self.session, known)
+        roles = casting.roles([person.name for person in people])
+        self._check_roles(roles)
+        if stage and (fault := casting.ground_fault(stage)):
+            raise InputError(f"The servers do not run the same level. {fault}")
+        return self.simulator(casting, roles, stage)
 
     def simulator(self, casting: Casting, roles: Sequence[Role], stage: Spot | None) -> AirSimSimulator:
         bystanders = casting.bystanders(roles, stage) if stage else []

@@ -55,7 +55,10 @@ def _first_fault(crops: StoredCrops, row: int) -> str | None:
     except InputError as error:
         return str(error)
     kept.pop("frames", None)
-    fault = next(_pixel_faults(crop, kept), None) or next(_pose_faults(crop), None)
+    fault = next(_pixel_faults(crop, kept), None)
+    if crops.real:
+        return fault and f"crop {row} ({crop.name}, frame {crop.video_frame}): {fault}."
+    fault = fault or next(_pose_faults(crop), None)
     return fault and f"crop {row} ({crop.name}, {crop.azimuth_deg:.0f} degrees, {crop.distance_m:.1f} m): {fault}."
 
 

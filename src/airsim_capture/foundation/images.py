@@ -17,6 +17,12 @@ def encode_png(image: Pixels) -> bytes:
     return cv2.imencode(".png", stored)[1].tobytes()
 
 
+def encode_jpeg(image: Pixels, quality: int) -> bytes:
+    """`image` is RGB (H, W, 3). Colour keeps its full resolution, since a far person is only a few pixels wide."""
+    options = cv2.IMWRITE_JPEG_QUALITY, quality, cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444
+    return cv2.imencode(".jpg", cv2.cvtColor(image, cv2.COLOR_RGB2BGR), options)[1].tobytes()
+
+
 def encode_depth(depth_m: NDArray[np.float32]) -> bytes:
     """As a float TIFF: 16-bit PNG would have to choose between range and precision."""
     return cv2.imencode(".tiff", depth_m)[1].tobytes()

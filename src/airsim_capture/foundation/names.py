@@ -1,6 +1,7 @@
 """Names for things: file names that every system accepts, and nouns with their counts."""
 
 import re
+from collections.abc import Mapping
 
 from airsim_capture.foundation.seeds import stable_seed
 
@@ -18,3 +19,8 @@ def file_stem(text: str) -> str:
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"1 {noun}" if count == 1 else f"{count:,} {plural or noun + 's'}"
+
+
+def tallied(counts: Mapping[str, int]) -> str:
+    """Such as `3 hidden, 1,200 dark`."""
+    return ", ".join(f"{count:,} {kind}" for kind, count in counts.items())

@@ -8,16 +8,18 @@ from charset_normalizer import from_bytes
 from airsim_capture.foundation.errors import InputError
 
 MAX_TEXT_MB = 32
+MAX_LOG_MB = 512
+"""For what programs write frame by frame, such as tracks and subtitles."""
 
 
-def read_user_text(path: Path) -> str:
+def read_user_text(path: Path, most_mb: int = MAX_TEXT_MB) -> str:
     try:
         with path.open("rb") as file:
-            content = file.read(MAX_TEXT_MB * 2**20 + 1)
+            content = file.read(most_mb * 2**20 + 1)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
-    if len(content) > MAX_TEXT_MB * 2**20:
-        raise InputError(f"{path} is larger than the limit of {MAX_TEXT_MB} MB. Split it.")
+    if len(content) > most_mb * 2**20:
+        raise InputError(f"{path} is larger than the limit of {most_mb} MB. Split it.")
     readings = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=math.inf)
     # By looks alone, Chinese in UTF-8 can pass for cp1252; the reverse is all but never valid.
     text = min(readings, key=lambda reading: reading.encoding == "cp1252", default=None)

@@ -14,10 +14,11 @@ from airsim_capture.foundation.arrays import Floats, Pixels
 from airsim_capture.foundation.errors import InputError
 from airsim_capture.foundation.images import decode_depth, decode_gray, decode_rgb
 from airsim_capture.geometry.boxes import MODEL_MARGIN, Box
-from airsim_capture.storage.records import CROP_COLUMNS, BoxSource, Flag, Records
+from airsim_capture.storage.records import CROP_COLUMNS, RECORD, BoxSource, Flag, Records
+from airsim_capture.storage.shards import Shard
 
 BLOCK_ROWS = 512
-MOST_BLOCKS_KEPT = 128
+MOST_BLOCKS_KEPT = 8
 _DECODERS: dict[str, Callable[[Pixels, str], NDArray[Any]]] = {
     "mask": decode_gray,
     "parts": decode_gray,
@@ -66,6 +67,10 @@ class Crop:
     intrinsics: Floats
     world_to_camera: Floats
     target_m: Floats
+    track: int
+    video_frame: int
+    pitch_deg: float
+    """These three are -1, -1 and NaN unless the crop is from real footage."""
 
     @property
     def pixel_height(self) -> int:
@@ -74,7 +79,7 @@ class Crop:
     @property
     def person_image(self) -> Pixels:
         """What models get: the box with 5% around it."""
-        return _around_box(self.image, self.window_xyxy, self.box_xyxy)
+        return around_box(self.image, self.window_xyxy, self.box_xyxy)
 
 
 class StoredCrops(Sequence[Crop]):
@@ -82,6 +87,8 @@ class StoredCrops(Sequence[Crop]):
     plans: list[dict[str, Any]]
     kept: tuple[str, ...]
     """The layers besides `image` and `mask`."""
+    shards: list[Shard]
+    """The shares of larger plans that it holds."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -92,6 +99,20 @@ class StoredCrops(Sequence[Crop]):
     @abstractmethod
     def people(self) -> People: ...
 
+    @property
+    def real(self) -> bool:
+        """Imported from footage, not drawn by a simulator."""
+        return any(plan.get("kind") == "import" for plan in self.plans)
+
+    @property
+    def control(self) -> bool:
+        return any(plan.get("control") for plan in self.plans)
+
+    @property
+    def command(self) -> str:
+        """The one that makes such crops."""
+        return "capture import" if self.real else "capture orbit"
+
     @abstractmethod
     def count_missing(self) -> int:
         """How many planned views were never captured."""
@@ -100,15 +121,27 @@ class StoredCrops(Sequence[Crop]):
     def encoded(self, layer: str, row: int) -> Pixels:
         """The stored bytes of `image`, `mask` or a kept layer; empty if this crop has none."""
 
+    def encoded_if_kept(self, layer: str, row: int) -> Pixels:
+        return self.encoded(layer, row) if layer in ("image", "mask", *self.kept) else np.empty(0, np.uint8)
+
     @abstractmethod
     def _read_block(self, number: int) -> Records:
         """The `BLOCK_ROWS` rows from `number * BLOCK_ROWS` on, with at least the fields of `RECORD`."""
 
     def _read_column(self, name: str) -> NDArray[Any]:
-        return np.concatenate([block[name].copy() for block in self.blocks()] or [np.empty(0, CROP_COLUMNS)[name]])
+        return self.columns(name)[name]
+
+    def columns(self, *names: str) -> Records:
+        """Several facts for all crops, in one pass."""
+        table = np.empty(len(self), [(name, RECORD[name]) for name in names])
+        for number, block in enumerate(self.blocks()):
+            table[number * BLOCK_ROWS :][: len(block)] = block[list(names)]
+        return table
 
     def close(self) -> None:
-        """Lets go of open files, which a later read opens again."""
+        """Lets go of open files and of what was read from them, which a later read fetches again."""
+        self._columns.clear()
+        self._block.cache_clear()
 
     def __enter__(self) -> Self:
         return self
@@ -157,17 +190,17 @@ class StoredCrops(Sequence[Crop]):
     def person_image(self, row: int) -> Pixels:
         """`self[row].person_image`, without reading the rest."""
         window, box = (Box(*self.column(name)[row].tolist()) for name in ("window_xyxy", "box_xyxy"))
-        return _around_box(self.image(row), window, box)
+        return around_box(self.image(row), window, box)
 
     def layer(self, name: str, row: int) -> NDArray[Any] | None:
         """`mask`, `parts`, `depth` (metres) or `frames` (RGB) of one crop; None if it was not kept."""
         if name not in _DECODERS:
             raise InputError(f"There is no layer {name!r}. The layers are {', '.join(_DECODERS)}.")
         row = range(len(self))[row]
-        if name not in ("mask", *self.kept) or not (encoded := self.encoded(name, row)).size:
+        if not (encoded := self.encoded_if_kept(name, row)).size:
             return None
         return _DECODERS[name](encoded, f"{self.path}: {name} {row}")
 
 
-def _around_box(image: Pixels, window: Box, box: Box) -> Pixels:
+def around_box(image: Pixels, window: Box, box: Box) -> Pixels:
     return image[box.grown(MODEL_MARGIN).slices(window)]

@@ -17,7 +17,8 @@ from airsim_capture.foundation.errors import InputError, suggest
 from airsim_capture.foundation.versions import check_format_version
 from airsim_capture.storage.crops import BLOCK_ROWS, People, StoredCrops
 from airsim_capture.storage.hdf5_heaps import find_endless_heap
-from airsim_capture.storage.records import CROP_COLUMNS, RECORD, Records
+from airsim_capture.storage.records import CROP_COLUMNS, FOOTAGE_COLUMNS, RECORD, Records
+from airsim_capture.storage.shards import Shard
 
 FORMAT_VERSION = 1
 QUICKLY_SEARCHED_BYTES = 2**30
@@ -55,8 +56,11 @@ class Dataset(StoredCrops):
         self.simulator = str(root["simulator"])
         self.kept = tuple(layer for layer in ("depth", "frames", "parts") if LAYER_PATHS[layer] in self._file)
         self._missing = int(root.get("missing_crops", 0))
+        self.shards = [Shard.model_validate(shard) for shard in json.loads(root.get("shards", "[]"))]
         self._length = len(self._dataset("crops/image"))
-        for name in ("mask", *(CROP_COLUMNS.names or ())):
+        self._absent = {name: value for name, value in FOOTAGE_COLUMNS.items() if name not in self._file["crops"]}
+        self._stored = [name for name in CROP_COLUMNS.names or () if name not in self._absent]
+        for name in ("mask", *self._stored):
             if len(self._dataset(f"crops/{name}")) != self._length:
                 raise ValueError(f"crops/{name} and crops/image differ in length")
 
@@ -76,6 +80,8 @@ class Dataset(StoredCrops):
         return self._read(LAYER_PATHS[layer], stored_row)
 
     def _read_column(self, name: str) -> NDArray[Any]:
+        if name in self._absent:
+            return np.full(self._length, self._absent[name])
         with self._reading():
             names = list(self._file["crops"])
         if name not in names:
@@ -85,9 +91,11 @@ class Dataset(StoredCrops):
     def _read_block(self, number: int) -> Records:
         rows = slice(number * BLOCK_ROWS, min((number + 1) * BLOCK_ROWS, self._length))
         block = np.empty(rows.stop - rows.start, RECORD)
+        for name, value in self._absent.items():
+            block[name] = value
         with self._reading():
-            for name in CROP_COLUMNS.names or ():
-                block[name] = self._read(f"crops/{name}", rows)
+            for name in self._stored:
+                block[name] = self._dataset(f"crops/{name}")[rows]
             if not 0 <= block["person"].min() <= block["person"].max() < len(self.people.uids):
                 raise ValueError("crops/person points past the people")
             for name, keys in self._keys.items():
@@ -111,6 +119,7 @@ class Dataset(StoredCrops):
             return list(self._dataset(name).asstr()[:])
 
     def close(self) -> None:
+        super().close()
         if self._process == os.getpid():
             self._open_file.close()
         self._process = -1

@@ -1,8 +1,11 @@
 """Reads a capture folder."""
 
 import zlib
+from collections import defaultdict
 from functools import cached_property
+from io import FileIO
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,9 +15,9 @@ from airsim_capture.foundation.errors import InputError
 from airsim_capture.foundation.names import file_stem
 from airsim_capture.people.attributes import ATTRIBUTE_NAMES
 from airsim_capture.storage.crops import People, StoredCrops
-from airsim_capture.storage.header import Header
+from airsim_capture.storage.header import AnyPlan, Footage, Header
 from airsim_capture.storage.journal import LAYERS, Journal
-from airsim_capture.storage.records import Records, shot_id
+from airsim_capture.storage.records import Records, are_among, shot_id
 
 JOURNAL_NAME = "journal.bin"
 LAYER_FOLDERS = {"image": "images", "mask": "masks", "depth": "depth", "parts": "parts", "frames": "frames"}
@@ -28,14 +31,15 @@ def crop_file(layer: str, stem: str, view_key: str) -> str:
 class CaptureFolder(StoredCrops):
     """The crops that were finished when it was opened. Their camera and place have keys, but no ids yet."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, header: Header | None = None) -> None:
         super().__init__(path)
         # The journal first: a writer may be at work, and it names people in the header before it journals them.
         self.journal = Journal(path / JOURNAL_NAME)
-        self.header = Header.load(path)
+        self.header = header or Header.load(path)
         self.simulator = self.header.simulator
         self.plans = [assignment.plan.model_dump(mode="json") for assignment in self.header.assignments]
-        self.kept = tuple(self.plans[0]["keep"]) if self.plans else ()
+        self.kept = tuple(self.plans[0].get("keep", ())) if self.plans else ()
+        self.shards = self.header.shards
         self._stems = [file_stem(person.name) for person in self.header.people]
 
     def __len__(self) -> int:
@@ -44,31 +48,39 @@ class CaptureFolder(StoredCrops):
     @cached_property
     def people(self) -> People:
         people = self.header.people
-        attributes = np.array([self.header.labels_of(person).vector() for person in people], np.int8)
+        vectors = (self.header.labels_of(person).vector() for person in people)
+        attributes = np.fromiter(vectors, (np.int8, len(ATTRIBUTE_NAMES)), len(people))
         names, uids = [person.name for person in people], [person.uid for person in people]
-        return People(names, uids, [""] * len(people), attributes.reshape(-1, len(ATTRIBUTE_NAMES)))
+        return People(names, uids, [""] * len(people), attributes)
 
     def count_missing(self) -> int:
-        people = self.header.people
-        planned = (
-            shot_id(people[row].uid, view.key)
-            for assignment in self.header.assignments
-            for row in assignment.people
-            for view in assignment.plan.views(people[row])
-        )
-        return len(np.setdiff1d(np.fromiter(planned, np.int64), self.column("shot")))
+        people, assignments = self.header.people, self.header.assignments
+        if assignments and isinstance(footage := assignments[0].plan, Footage):
+            return max(footage.crops - footage.lost - len(self), 0)
+        done = self.columns("shot")["shot"]
+        done.sort()
+        plans_of: dict[int, list[AnyPlan]] = defaultdict(list)
+        for assignment in assignments:
+            for row in assignment.people:
+                plans_of[row].append(cast(AnyPlan, assignment.plan))
+        missing = 0
+        for row, plans in plans_of.items():
+            keys = {view.key for plan in plans for view in plan.views(people[row])}
+            missing += len(keys) - int(are_among([shot_id(people[row].uid, key) for key in keys], done).sum())
+        return missing
 
     def encoded(self, layer: str, row: int) -> Pixels:
         entry, slot = self.record(row), LAYERS.index(layer)
         if not entry["file_sizes"][slot]:
             return np.empty(0, np.uint8)
-        path = self.path / self.file_of(layer, entry["person"], entry["view_key"])
+        path = f"{self.path}/{self.file_of(layer, entry['person'], entry['view_key'])}"
         try:
-            content = path.read_bytes()
+            with FileIO(path) as file:
+                content = file.readall()
         except FileNotFoundError:
-            raise InputError(f"{path} is missing. Run the same `capture orbit` again to retake it.") from None
+            raise InputError(f"{path} is missing. Run the same `{self.command}` again to retake it.") from None
         if zlib.crc32(content) != entry["file_checksums"][slot]:
-            raise InputError(f"{path} is damaged. Run the same `capture orbit` again to retake it.")
+            raise InputError(f"{path} is damaged. Run the same `{self.command}` again to retake it.")
         return np.frombuffer(content, np.uint8)
 
     def file_of(self, layer: str, person_row: int, view_key: bytes) -> str:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Container, Sequence
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -15,6 +15,7 @@ from airsim_capture.people.attributes import Attributes
 from airsim_capture.people.person import Person
 from airsim_capture.planning.grid import GridPlan
 from airsim_capture.planning.random_views import RandomViewsPlan
+from airsim_capture.storage.shards import Shard, unfinished
 
 FORMAT_VERSION = 1
 HEADER_NAME = "capture.json"
@@ -32,8 +33,27 @@ _SETTING_NAMES = {
 }
 
 
+NO_SIMULATOR = "none"
+
+
+class Footage(Document):
+    """What stands in place of a plan where crops were imported."""
+
+    kind: Literal["import"] = "import"
+    video: str
+    video_digest: str
+    width: int
+    height: int
+    every: int
+    inputs_digest: str
+    """Of the boxes, identities and telemetry as they were read."""
+    crops: int
+    lost: int = 0
+    """Of those, how many had no frame that could be read."""
+
+
 class Assignment(Document):
-    plan: Annotated[AnyPlan, Field(discriminator="kind")]
+    plan: Annotated[AnyPlan | Footage, Field(discriminator="kind")]
     people: list[int]
     """Rows of `Header.people`."""
 
@@ -46,6 +66,7 @@ class Header(Document):
     """As they were drawn. The embedded simulator dresses people by these attributes, so they never change."""
     labels: dict[str, Attributes] = Field(default_factory=dict)
     """By uid, where `capture relabel` changed them."""
+    shards: list[Shard] = Field(default_factory=list)
 
     @model_validator(mode="after")
     def _check_rows(self) -> Self:
@@ -57,7 +78,9 @@ class Header(Document):
     def load(cls, folder: Path) -> "Header":
         path = folder / HEADER_NAME
         if not path.is_file():
-            raise InputError(f"{folder} is no capture folder: it has no {HEADER_NAME}. `capture orbit` makes one.")
+            raise InputError(
+                f"{folder} is no capture folder: it has no {HEADER_NAME}. `capture orbit` or `import` makes one."
+            )
         return parse_versioned(path, path.read_bytes(), cls, FORMAT_VERSION, "Restore it from a copy, or capture anew.")
 
     def save(self, folder: Path) -> None:
@@ -83,7 +106,10 @@ class Header(Document):
         assigned.update(row for earlier in self.assignments if earlier.plan == plan for row in earlier.people)
         others = [earlier for earlier in self.assignments if earlier.plan != plan]
         assignments = [*others, Assignment(plan=plan, people=sorted(assigned))]
-        return Header(simulator=simulator, assignments=assignments, people=everyone, labels=labels)
+        return Header(simulator=simulator, assignments=assignments, people=everyone, labels=labels, shards=self.shards)
+
+    def with_shard(self, shard: Shard) -> "Header":
+        return self.model_copy(update={"shards": unfinished([*self.shards, shard])})
 
     def _refuse_changed_settings(self, simulator: str, plan: AnyPlan) -> None:
         given = {"simulator": simulator, "kind": plan.kind, **plan.model_dump(mode="json", exclude=set(plan.EXTENT))}

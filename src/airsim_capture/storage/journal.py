@@ -1,7 +1,7 @@
 """A capture's journal: one fixed-size entry for each crop, appended after its files are written."""
 
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -28,7 +28,28 @@ _CHECKED_BYTES = ENTRY.itemsize - 4
 def pack_entry(record: tuple[object, ...], view_key: str, files: Mapping[str, bytes]) -> bytes:
     contents = [files.get(layer, b"") for layer in LAYERS]
     fields = (*record, view_key.encode(), list(map(len, contents)), list(map(zlib.crc32, contents)), 0)
-    checked = np.array(fields, ENTRY).tobytes()[:_CHECKED_BYTES]
+    return _sealed(np.array(fields, ENTRY).tobytes()[:_CHECKED_BYTES])
+
+
+def blank_entries(count: int) -> Records:
+    """With all geometry unknown."""
+    entries = np.zeros(count, ENTRY)
+    for name in ENTRY.names or ():
+        if ENTRY[name].base.kind == "f":
+            entries[name] = np.nan
+    entries["camera"] = entries["place"] = -1
+    return entries
+
+
+def seal_entries(entries: Records, images: Sequence[bytes]) -> bytes:
+    """As `pack_entry`, for several crops that have no file but their image."""
+    entries["file_sizes"][:, 0] = list(map(len, images))
+    entries["file_checksums"][:, 0] = list(map(zlib.crc32, images))
+    packed = entries.tobytes()
+    return b"".join(_sealed(packed[at : at + _CHECKED_BYTES]) for at in range(0, len(packed), ENTRY.itemsize))
+
+
+def _sealed(checked: bytes) -> bytes:
     return checked + zlib.crc32(checked).to_bytes(4, "little")
 
 

@@ -1,5 +1,6 @@
 """Pictures of stored crops: a sheet of the people, and a contact sheet and a video of each one's orbit."""
 
+import math
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -71,7 +72,7 @@ def _orbit_rows(crops: StoredCrops, person: int) -> list[list[int]]:
     azimuth, elevation, distance = (
         crops.column(f"planned_{name}")[rows] for name in ("azimuth_deg", "elevation_deg", "distance_m")
     )
-    order = np.lexsort((azimuth, elevation, distance))
+    order = np.lexsort((crops.column("track")[rows], azimuth, elevation, distance))
     if any(plan.get("kind") != "grid" for plan in crops.plans):
         starts = np.arange(MOST_COLUMNS, len(rows), MOST_COLUMNS)
     else:
@@ -106,6 +107,9 @@ def _printable(name: str) -> str:
 
 
 def _caption(crop: Crop) -> str:
+    if crop.track >= 0:
+        height = "" if math.isnan(crop.altitude_m) else f", {crop.altitude_m:.3g} m up"
+        return f"#{crop.track}, frame {crop.video_frame}\n{crop.pixel_height} px{height}"
     where = f"{crop.planned_azimuth_deg:.0f}°, {crop.planned_distance_m:.4g} m"
     return f"{where}\n{crop.pixel_height} px, {crop.planned_elevation_deg:.0f}° up"
 

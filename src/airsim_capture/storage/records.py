@@ -1,10 +1,11 @@
 """What is known about a crop, and the column that holds each fact."""
 
+import math
 from dataclasses import dataclass
 from enum import IntEnum, IntFlag
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from airsim_capture.foundation.arrays import Pixels
 from airsim_capture.foundation.seeds import stable_seed
@@ -18,6 +19,8 @@ class BoxSource(IntEnum):
     MASK = 0
     PROJECTION = 1
     JITTERED = 2
+    GIVEN = 3
+    """By the tracks of imported footage."""
 
 
 class Flag(IntFlag):
@@ -43,9 +46,15 @@ CROP_COLUMNS = np.dtype(
         ("intrinsics", "<f8", (3, 3)),
         ("world_to_camera", "<f8", (4, 4)),
         ("target_m", "<f8", (3,)),
+        ("track", "<i8"),
+        ("video_frame", "<i8"),
+        ("pitch_deg", "<f8"),
     ]
 )
 """The fixed-size datasets under `crops/`."""
+
+FOOTAGE_COLUMNS = {"track": -1, "video_frame": -1, "pitch_deg": math.nan}
+"""Stored only with real footage. Simulated crops have these values."""
 
 KEY_BYTES = 64
 
@@ -83,6 +92,7 @@ class TakenCrop:
             *shot.view,
             *(self.window, self.box, self.box_source, self.flags, self.visible_fraction),
             *(self.camera.lens.intrinsics, pose.world_to_camera, subject.middle_m),
+            *FOOTAGE_COLUMNS.values(),
             *(_fitted(shot.camera_key), _fitted(subject.spot.place)),
         )
 
@@ -93,8 +103,17 @@ class FailedShot:
     reason: str
 
 
+def count_flags(flags: NDArray[np.uint8]) -> dict[str, int]:
+    return {str(flag.name).lower(): count for flag in Flag if (count := int(np.count_nonzero(flags & flag.value)))}
+
+
 def shot_id(uid: str, key: str) -> int:
     return stable_seed("shot", uid, key)
+
+
+def are_among(shots: ArrayLike, sorted_shots: NDArray[np.int64]) -> NDArray[np.bool_]:
+    """As `np.isin`, which would sort the long array again at each call."""
+    return np.asarray(sorted_shots.searchsorted(shots) != sorted_shots.searchsorted(shots, "right"))
 
 
 def _fitted(key: str) -> bytes:
