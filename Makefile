@@ -25,5 +25,5 @@ $(VENV)/.installed: pyproject.toml
 ifeq ($(shell uname)$(shell command -v nvidia-smi),Linux)
 	$(PIP_INSTALL) $(TORCH)+cpu 2>/dev/null || $(PIP_INSTALL) $(TORCH) --index-url https://download.pytorch.org/whl/cpu
 endif
-	$(PIP_INSTALL) --editable ".[reid,fast,cluster,dev]"
+	$(PIP_INSTALL) --editable ".[reid,fast,fog,cluster,dev]"
 	touch $@

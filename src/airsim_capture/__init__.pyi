@@ -1,3 +1,5 @@
+from .control.patrol import Patrol as Patrol
+from .control.patrol import open_patrol as open_patrol
 from .control.unreal import connect_unreal as connect_unreal
 from .foundation.arrays import Pixels as Pixels
 from .foundation.atomic import atomic_path as atomic_path
@@ -37,6 +39,8 @@ from .foundation.text import read_user_text as read_user_text
 from .foundation.versions import check_format_version as check_format_version
 from .foundation.versions import package_version as package_version
 from .foundation.versions import parse_versioned as parse_versioned
+from .geometry.boxes import MODEL_MARGIN as MODEL_MARGIN
+from .geometry.boxes import Box as Box
 from .geometry.camera import Lens as Lens
 from .geometry.poses import OVERHEAD_DEG as OVERHEAD_DEG
 from .people.attributes import ATTRIBUTE_GROUPS as ATTRIBUTE_GROUPS

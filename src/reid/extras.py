@@ -7,6 +7,7 @@ from airsim_capture import ToolkitError
 
 EXTRA_OF_MODULE = dict.fromkeys(("torch", "safetensors", "huggingface_hub", "matplotlib", "jinja2"), "reid")
 EXTRA_OF_MODULE |= dict.fromkeys(("onnx", "onnxscript", "openvino", "nncf"), "fast")
+EXTRA_OF_MODULE |= dict.fromkeys(("fastapi", "starlette", "uvicorn", "httpx"), "fog")
 
 
 class MissingExtraError(ToolkitError, ImportError):

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from airsim_capture import JsonFlag, progress_bar, show_note, show_result
+from airsim_capture import InputError, JsonFlag, progress_bar, show_note, show_result
 from reid.cli import options
 
 if TYPE_CHECKING:
@@ -18,7 +18,10 @@ EXAMPLE_PEOPLE = 100
 
 def calibrate(
     data: Annotated[list[Path], typer.Argument(metavar="DATA...", help="HDF5 files and Market-1501 folders.")],
-    model: options.ModelOption,
+    model: Annotated[
+        Path, typer.Option("--model", metavar="MODEL", help="The folder that `reid train` made, or your own FILE.onnx.")
+    ],
+    preprocess: options.PreprocessOption = None,
     people: Annotated[int, typer.Option(min=2, max=5000, metavar="N", help="Use at most this many.")] = 200,
     device: options.DeviceOption = "auto",
     precision: options.PrecisionOption = options.Precision.AUTO,
@@ -34,13 +37,16 @@ def calibrate(
       reid calibrate people.h5 --model model
     """
     from reid.data.opening import open_data
-    from reid.models.loading import load_model
     from reid.search.calibration import why_uncalibrated
     from reid.training import calibration
 
     data_sets = [open_data(path) for path in data]
-    loaded = load_model(model, device, precision.value)
-    pool = calibration.untrained_people(data_sets, loaded.card.training, people)
+    loaded = options.open_model(model, device, precision, preprocess)
+    if not loaded.path:
+        raise InputError(f"{model} has no file to keep a fit beside. Export it as ONNX, or give an edge a --threshold.")
+    if not loaded.knows_its_people:
+        show_note("This model does not say whom it was trained on. If DATA shows them, its threshold will be too low.")
+    pool = calibration.people_other_than(data_sets, loaded.seen_uids - loaded.held_out_uids, people)
     fits = calibration.calibrate(loaded, pool, progress=progress_bar)
     if len(pool.uids) < RELIABLE_PEOPLE:
         show_note(f"With under {RELIABLE_PEOPLE} people, the shares that these fits promise are only a guide.")

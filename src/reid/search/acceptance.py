@@ -17,6 +17,7 @@ from pydantic import Field, model_validator
 from airsim_capture import Document, InputError, parse_versioned, write_atomically
 from reid.data.samples import Integers
 from reid.models.interface import Model
+from reid.models.paired import PairedModel
 from reid.search.calibration import model_identity
 
 FORMAT_VERSION = 1
@@ -140,7 +141,8 @@ def save_acceptance(acceptance: Acceptance, weights_path: Path) -> None:
 
 def load_acceptance(model: Model) -> Acceptance | None:
     """None if the model has none, or only one that was fitted for other weights."""
-    return read_acceptance(model.path, model_identity(model)) if model.path else None
+    source = model.identity if isinstance(model, PairedModel) else model
+    return read_acceptance(source.path, model_identity(source)) if source.path else None
 
 
 def read_acceptance(weights_path: Path, identity: str) -> Acceptance | None:

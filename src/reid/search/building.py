@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from airsim_capture import InputError, Pixels, Progress, no_progress, refuse_existing, sole_writer
+from airsim_capture import InputError, Pixels, Progress, encode_jpeg, no_progress, refuse_existing, sole_writer
 from reid.data.listing import Listing, as_text
 from reid.models.interface import Model, Prediction
 from reid.search.acceptance import load_acceptance
@@ -51,6 +51,8 @@ class IndexWriter:
 
     def add_listing(self, listing: Listing, progress: Progress = no_progress) -> Added:
         tally = Added()
+        uids = {person: listing.uids[person] for person in set(listing.persons) if person in listing.uids}
+        self.header = self.header.model_copy(update={"uids": uids | self.header.uids})
         with progress("Indexing", len(listing)) as advance:
             for start in range(0, len(listing), CROPS_PER_BATCH):
                 crops = range(start, min(start + CROPS_PER_BATCH, len(listing)))
@@ -87,7 +89,7 @@ class IndexWriter:
                     image = listing.source.image(listing.rows[crop])
                 if image is not None:
                     yield image
-                    entries.append(Entry(listing.names[crop], listing.persons[crop], _picture(image), digest))
+                    entries.append(Entry(listing.names[crop], listing.persons[crop], small_jpeg(image), digest))
                     heights.append(len(image) if listing.pixel_heights is None else listing.pixel_heights[crop])
 
         prediction = self._model.predict(decoded()) if crops else None
@@ -144,12 +146,12 @@ def _skipping(name: str, tally: Added) -> Iterator[None]:
         tally.unreadable.append(f"{name} cannot be read: {error.strerror}.")
 
 
-def _picture(image: Pixels) -> bytes:
-    scale = PICTURE_SIDE_PX / max(image.shape[:2])
+def small_jpeg(image: Pixels, side_px: int = PICTURE_SIDE_PX, quality: int = 85) -> bytes:
+    scale = side_px / max(image.shape[:2])
     if scale < 1:
         size = max(1, round(image.shape[1] * scale)), max(1, round(image.shape[0] * scale))
         image = cast(Pixels, cv2.resize(image, size, interpolation=cv2.INTER_AREA))
-    return cv2.imencode(".jpg", cv2.cvtColor(image, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, 85])[1].tobytes()
+    return encode_jpeg(image, quality)
 
 
 @dataclass(frozen=True)

@@ -137,7 +137,8 @@ def save_calibration(calibration: Calibration, weights_path: Path) -> None:
 
 def load_calibration(model: Model) -> Calibration | None:
     """None if the model has none, or only one that was fitted for other weights."""
-    return read_calibration(model.path, model_identity(model)) if model.path else None
+    source = model.attribute_source
+    return read_calibration(source.path, model_identity(source)) if source.path else None
 
 
 def read_calibration(weights_path: Path, identity: str) -> Calibration | None:
@@ -148,6 +149,6 @@ def read_calibration(weights_path: Path, identity: str) -> Calibration | None:
 
 
 def why_uncalibrated(model: Model) -> str:
-    if not learned_fields(model.learned_attributes):
+    if not learned_fields(model.attribute_source.learned_attributes):
         return "The model was trained without attribute labels, so it has no calibrated filter."
     return "The model has no calibrated filter. Fit one with: reid calibrate TRAINING_DATA --model MODEL"

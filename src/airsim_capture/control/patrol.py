@@ -1,0 +1,111 @@
+"""A drone's flight over a simulator: it circles one person after another, and yields their crops as it goes."""
+
+import math
+import random
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from airsim_capture.control.roi import take_crop
+from airsim_capture.control.unreal import Note, asset_names, connect_unreal
+from airsim_capture.foundation.arrays import Pixels
+from airsim_capture.foundation.errors import InputError, ViewError
+from airsim_capture.foundation.seeds import stable_seed
+from airsim_capture.geometry.axes import Point
+from airsim_capture.geometry.boxes import MODEL_MARGIN, Box
+from airsim_capture.geometry.camera import Camera
+from airsim_capture.geometry.poses import View, measure_view, orbit_pose
+from airsim_capture.people.casts import random_person
+from airsim_capture.people.manifests import MAX_PEOPLE, bundled_cast, load_manifest, select_people
+from airsim_capture.people.person import Person
+from airsim_capture.planning.random_views import RandomViewsPlan, load_preset
+from airsim_capture.scenes.shot import Shot
+from airsim_capture.simulators.airsim.casting import Casting
+from airsim_capture.simulators.protocol import EMBEDDED, Simulator
+
+VIEWS_EACH = 5
+STEP_DEG = 24
+DISTANCE_M = (7.0, 24.0)
+ELEVATION_DEG = (20.0, 45.0)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Glimpse:
+    person: Person
+    image: Pixels
+    """The box with 5% around it, as models get it."""
+    frame: Pixels | None
+    box: Box
+    position_m: Point
+    """The camera's, as measured."""
+    target_m: Point
+    view: View
+
+
+@dataclass(frozen=True)
+class Patrol:
+    simulator: Simulator
+    people: Sequence[Person]
+    plan: RandomViewsPlan
+    """Places, poses and light are its first views'."""
+
+    def lap(self, seed: int, with_frames: bool = False) -> Iterator[Glimpse]:
+        """Everyone once, in a random order. Views that fail or are flagged, where a detector would too, are left out."""
+        draw, plan = random.Random(stable_seed("patrol", seed)), self.plan.model_copy(update={"seed": seed})
+        for person in draw.sample(self.people, len(self.people)):
+            for shot in _arc(next(plan.shots(person, self.simulator)), draw):
+                try:
+                    crop = take_crop(self.simulator, shot, ("frames",) if with_frames else ())
+                except ViewError:
+                    continue
+                if not crop.flags:
+                    image, subject = crop.image[crop.box.grown(MODEL_MARGIN).slices(crop.window)], shot.subject
+                    x, y, z = crop.camera.pose.position_m.tolist()
+                    view = measure_view(crop.camera.pose, subject.middle_m, subject.spot.heading_deg, person.height_m)
+                    yield Glimpse(person, image, crop.frame, crop.box, (x, y, z), subject.middle_m, view)
+
+
+def _arc(first: Shot, draw: random.Random) -> Iterator[Shot]:
+    subject, elevation_deg = first.subject, draw.uniform(*ELEVATION_DEG)
+    distance_m = math.exp(draw.uniform(*map(math.log, DISTANCE_M)))
+    altitude_m = subject.person.height_m / 2 + distance_m * math.sin(math.radians(elevation_deg))
+    for step in range(VIEWS_EACH):
+        view = View((first.view.azimuth_deg + step * STEP_DEG) % 360, elevation_deg, distance_m, altitude_m)
+        camera = Camera(first.camera.lens, orbit_pose(view, subject.middle_m, subject.spot.heading_deg))
+        yield replace(first, key=f"{first.key}+{step}", camera=camera, view=view)
+
+
+@contextmanager
+def open_patrol(
+    sim: str = EMBEDDED,
+    assets: Sequence[str] = ("all",),
+    manifest: Path | None = None,
+    generated: int | None = None,
+    seed: int = 0,
+    boost_rare: float = 0.0,
+    note: Note | None = None,
+) -> Iterator[Patrol]:
+    """The people are those of `capture orbit` with the same options; `generated` is its --random."""
+    plan = RandomViewsPlan(count=1, preset=load_preset("aerial"), seed=seed, boost_rare=boost_rare)
+    if generated is not None and (sim != EMBEDDED or manifest or not 1 <= generated <= MAX_PEOPLE):
+        raise InputError(f"--random takes 1 to {MAX_PEOPLE:,}, with --sim embedded and no --manifest.")
+    listed = load_manifest(manifest) if manifest else []
+    if sim == EMBEDDED:
+        from airsim_capture.simulators.embedded.simulator import EmbeddedSimulator
+
+        people = (
+            [random_person(seed, index, boost_rare) for index in range(generated)]
+            if generated
+            else select_people(listed or bundled_cast(), assets, str(manifest or "the bundled cast"))
+        )
+        yield Patrol(EmbeddedSimulator(), people, plan)
+        return
+    names = asset_names(assets, listed)
+    with connect_unreal(sim, note=note) as unreal:
+        roles = (casting := Casting(unreal.session, listed)).roles(names)
+        stage = casting.stage(roles)
+        for fault in filter(None, [*(role.pivot_fault() for role in roles), casting.ground_fault(stage)]):
+            raise InputError(fault)
+        plan = plan.model_copy(update={"lens": unreal.session.lens(plan.lens.hfov_deg)})
+        yield Patrol(unreal.simulator(casting, roles, stage), [role.person for role in roles], plan)

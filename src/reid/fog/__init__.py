@@ -1,0 +1,1 @@
+"""Drones, edge nodes and the hub. Only the edge runs a model."""

@@ -1,0 +1,66 @@
+"""The sightings that an edge has acknowledged and the hub has not, on disk."""
+
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from reid.fog.database import Database
+from reid.fog.messages import RefusedError, pack, unpack
+
+FORMAT_VERSION = 1
+NAME = "outbox.sqlite"
+SIGHTINGS_PER_PARCEL = 32
+REPORT_BYTES = 2**20
+"""A report is closed at this size. With one more parcel it is still within the hub's limit."""
+
+_SCHEMA = "CREATE TABLE parcels (number INTEGER PRIMARY KEY AUTOINCREMENT, count INTEGER NOT NULL, body BLOB NOT NULL)"
+_TOTALS = "SELECT coalesce(sum(count), 0), coalesce(sum(length(body)), 0) FROM parcels"
+
+
+class Outbox:
+    def __init__(self, folder: Path, most_bytes: int) -> None:
+        self._database, self._most_bytes = Database(folder / NAME, _SCHEMA, FORMAT_VERSION), most_bytes
+        self.filled = threading.Event()
+        with self._database.transaction() as database:
+            self.count, self._bytes = database.execute(_TOTALS).fetchone()
+
+    def require_room(self) -> None:
+        if self._bytes >= self._most_bytes:
+            raise RefusedError(429, f"{self.count:,} sightings are waiting for the hub, and there is room for no more.")
+
+    def put(self, sightings: Sequence[dict[str, Any]]) -> None:
+        """They are on disk when this returns."""
+        starts = range(0, len(sightings), SIGHTINGS_PER_PARCEL)
+        parcels = [(len(some), pack(some)) for some in (sightings[it : it + SIGHTINGS_PER_PARCEL] for it in starts)]
+        with self._database.transaction() as database:
+            database.executemany("INSERT INTO parcels (count, body) VALUES (?, ?)", parcels)
+            database.commit()
+            self.count += len(sightings)
+            self._bytes += sum(len(body) for _, body in parcels)
+        self.filled.set()
+
+    def oldest(self) -> tuple[int, list[dict[str, Any]]]:
+        """The number of the last parcel taken, and a report's worth of sightings. They stay until they are dropped."""
+        last, size, sightings = 0, 0, []
+        with self._database.transaction() as database:
+            parcels = database.execute("SELECT number, body FROM parcels ORDER BY number")
+            while size < REPORT_BYTES and (parcel := parcels.fetchone()):
+                last, size = parcel["number"], size + len(parcel["body"])
+                sightings += unpack(parcel["body"])
+            parcels.close()
+        return last, sightings
+
+    def drop(self, last: int) -> None:
+        with self._database.transaction() as database:
+            count, size = database.execute(f"{_TOTALS} WHERE number <= ?", [last]).fetchone()
+            database.execute("DELETE FROM parcels WHERE number <= ?", [last])
+            database.commit()
+            self.count -= count
+            self._bytes -= size
+
+    def scrub(self) -> None:
+        self._database.scrub()
+
+    def close(self) -> None:
+        self._database.close()
