@@ -4,9 +4,10 @@ import logging
 import os
 import re
 import socket
+import sys
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec
@@ -67,7 +68,9 @@ def _joined(address: str) -> Iterator[Any]:
     except (OSError, ValueError, RuntimeError, ImportError, ray.exceptions.RayError) as error:
         raise SimulatorError(f"Cannot join a Ray cluster at {address!r}: {_last_line(error)}") from None
     try:
-        yield ray
+        # Ray prints its news of lost workers where our result goes.
+        with redirect_stdout(sys.stderr):
+            yield ray
     except ray.exceptions.RayError as error:
         if isinstance(cause := getattr(error, "cause", None), ToolkitError):
             raise cause from None

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from airsim_capture.control.roi import HIDDEN_BELOW, _exposure_flags
+from airsim_capture.control.roi import HIDDEN_BELOW, exposure_flags
 from airsim_capture.foundation.atomic import writing_to
 from airsim_capture.foundation.cores import usable_cores
 from airsim_capture.foundation.errors import InputError
@@ -196,7 +196,7 @@ class _Cutter:
         entries["visible_fraction"] = boxes["visible_fraction"]
         is_hidden = boxes["hidden"] | (boxes["visible_fraction"] < HIDDEN_BELOW)
         sight = boxes["truncated"] * Flag.TRUNCATED.value + is_hidden * Flag.HIDDEN.value
-        entries["flags"] = sight + [_exposure_flags(image).value for image in images]
+        entries["flags"] = sight + [exposure_flags(image).value for image in images]
         altitude_m, entries["pitch_deg"] = self._camera_at(frame)
         entries["altitude_m"] = entries["planned_altitude_m"] = altitude_m
         return seal_entries(entries, files)

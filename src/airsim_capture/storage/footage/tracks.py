@@ -120,10 +120,10 @@ def _check_columns(path: Path, rows: Floats, header: list[str]) -> None:
             raise InputError(f"{path} has the column {name!r:.40} out of place. A row is {_ROW}.")
     if (rows[:, :2] % 1).any() or rows[:, 0].min() < 0:
         raise InputError(f"{path}: frames and tracks must be whole numbers, and frames not negative. A row is {_ROW}.")
-    if 0 < rows[:, 4:6].max() <= 1:
-        raise InputError(f"{path} gives boxes as shares of the frame. Multiply them by its width and height.")
     if rows.shape[1] == 8 and np.isin(rows[:, 4], (0, 1)).all():
         raise InputError(f"{path} holds VisDrone's detections in one picture, without tracks. Use its MOT or VID set.")
+    if 0 < rows[:, 4:6].max() <= 1:
+        raise InputError(f"{path} gives boxes as shares of the frame. Multiply them by its width and height.")
 
 
 def _is_visdrone(rows: Floats) -> bool:
