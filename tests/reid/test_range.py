@@ -142,7 +142,7 @@ def test_a_flight_is_real_and_binned_by_what_it_knows(tmp_path, model, reid_comm
         crops = file["crops"]
         crops["planned_altitude_m"][:] = np.where(crops["distance_m"][:] == 12, np.nan, crops["distance_m"][:])
         crops["planned_distance_m"][:] = crops["planned_elevation_deg"][:] = np.nan
-        crops["pitch_deg"] = np.full(len(crops["person"]), np.nan)
+        crops["pitch_deg"][:] = np.nan
     common = tmp_path / "flight.h5", "--model", model, "--out", tmp_path / "report"
     assert "Did you mean 'altitude_m'" in reid_command("robustness", *common, "--by", "altitud").failure
     results = reid_command("robustness", *common, "--by", "altitude", "--json").json

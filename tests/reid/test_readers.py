@@ -3,6 +3,8 @@
 import os
 import pickle
 import shutil
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -189,6 +191,29 @@ def test_only_market_1501_has_its_uids(tmp_path, market):
         [1, 1],
     )
     assert open_data(Path(shutil.copytree(market, tmp_path / "renamed"))).samples.uids[0] == "market1501/0001"
+
+
+def test_an_exported_folder_keeps_its_people_and_its_origin(tmp_path, views):
+    command = [
+        sys.executable,
+        "-m",
+        "airsim_capture.cli",
+        "export",
+        views,
+        "--format",
+        "market",
+        "--out",
+        tmp_path / "m",
+    ]
+    subprocess.run(command, check=True, capture_output=True)
+    exported, original = open_data(tmp_path / "m"), open_data(views).samples
+    assert (exported.synthetic, exported.nominal_heights, exported.samples.uids) == (True, False, original.uids)
+    assert np.array_equal(exported.samples.people.attributes, original.people.attributes)
+    assert set(zip(exported.samples.pixel_heights, exported.samples.columns["distance_m"], strict=True)) == {
+        (64, 6),
+        (32, 12),
+    }
+    assert min(matches(exported)) > 0
 
 
 def test_the_training_split_holds_no_test_person(market):

@@ -71,7 +71,7 @@ def _all_people(first: People, second: People) -> tuple[People, Integers]:
     row_of = {uid: row for row, uid in reversed(list(enumerate(first.uids)))}
     if first.distractor is not None and second.distractor is not None:
         row_of[second.uids[second.distractor]] = first.distractor
-    added = []
+    added: list[int] = []
     for row, uid in enumerate(second.uids):
         if uid not in row_of:
             row_of[uid] = len(first.uids) + len(added)

@@ -5,10 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from airsim_capture import InputError, stable_seed
+from airsim_capture import InputError, read_exported_folder, stable_seed
 from reid.data import table
 from reid.data.agreid import is_agreid, read_agreid
 from reid.data.captured import read_captured
+from reid.data.exported import read_exported
 from reid.data.market import FOLDERS, find_market_root, read_market
 from reid.data.msmt import is_msmt, read_msmt
 from reid.data.prai import is_prai, read_prai
@@ -37,6 +38,8 @@ def open_data(path: Path, market_labels: Path | None = None, protocol: str | Non
         )
     if root is None:
         return table.read_table(path) if path.suffix.lower() in table.ENDINGS else read_captured(path)
+    if exported := read_exported_folder(root):
+        return read_exported(root, exported)
     return read_agreid(root, protocol) if is_agreid(root) else read_prai(root) if is_prai(root) else read_msmt(root)
 
 
@@ -51,7 +54,7 @@ def find_root(folder: Path) -> Path | None:
 
 def takes_market_labels(path: Path) -> bool:
     root = find_root(path) if path.is_dir() else None
-    return root is not None and not _has_its_own_layout(root)
+    return root is not None and not _has_its_own_layout(root) and read_exported_folder(root) is None
 
 
 def training_split(data: Data) -> Data:

@@ -55,6 +55,7 @@ class _Unpickler(pickle.Unpickler):
             "numpy.core.multiarray.scalar": lambda kind, content: kind.read(content).item(),
             "numpy.core.numeric._frombuffer": _from_buffer,
             "collections.OrderedDict": dict,
+            "__builtin__.bytes": lambda: b"",
             "_codecs.encode": lambda text, _: text.encode("latin1"),
         }
         if (wanted := f"{module}.{name}".replace("numpy._core", "numpy.core")) not in allowed:

@@ -32,7 +32,8 @@ def range_caveats(
         f"Showing {target:.4g} takes at least {needed:,} people at a level, even if none is ever missed; no level has "
         "as many.": max(cell.people for cell in cells) < needed,
     }
-    return [*_origin(sweep, transfer), *(remark for remark, applies in remarks.items() if applies)]
+    about_identity = [note for note in sweep.notes if not note.startswith(("Attributes ", "AMD's "))]
+    return [*_origin(sweep, transfer), *(remark for remark, applies in remarks.items() if applies), *about_identity]
 
 
 def _origin(sweep: Robustness, transfer: Transfer | None) -> list[str]:

@@ -70,7 +70,7 @@ def run_transfer(
             return _Swept(folder, results, ranking.evaluation(), unchanged_stage(ranking))
 
         on_real = {name: swept(name, real, real_sweep, "real") for name in models}
-        both = [name for name in ("synthetic", "real") if name in models]
+        both: list[str] = [name for name in ("synthetic", "real") if name in models]
         on_synthetic = {it: swept(it, options.synthetic_test, options.synthetic_sweep, "synthetic") for it in both}
         results = _summarise(real, models, on_real, on_synthetic)
         write_results(out, results, {})

@@ -1,7 +1,10 @@
 """What a transfer study found, in sentences that `reid range` can quote."""
 
+import math
+
 from reid.report.wording import AGREEMENT_LABELS, ARM_LABELS
-from reid.results.transfer import Agreement, Transfer
+from reid.results.scores import Interval
+from reid.results.transfer import Agreement, Curve, Transfer
 
 
 def transfer_findings(results: Transfer) -> list[str]:
@@ -18,16 +21,20 @@ def _same_model(results: Transfer) -> list[str]:
     """The step that a synthetic figure leaves out: one model, from synthetic people to real ones of that size."""
     if results.common_heights_px is None:
         return []
-    height_px, sentences = results.common_heights_px[1], []
+    sentences = []
     for simulated in (it for it in results.curves if it.tested_on == "synthetic"):
         actual = next(it for it in results.curves if (it.arm, it.tested_on) == (simulated.arm, "real"))
-        first, second = (min(it.points, key=lambda at: abs(at.pixel_height - height_px)) for it in (simulated, actual))
+        first, second = (_ends(it, results.common_heights_px) for it in (simulated, actual))
         sentences.append(
-            f"The {simulated.arm}-only model has Rank-1 {first.rank1.value:.1%} among {results.synthetic.identities:,} "
-            f"synthetic people of {first.pixel_height:.0f} px, and {second.rank1.value:.1%} among "
-            f"{results.real.identities:,} real ones of {second.pixel_height:.0f} px."
+            f"The {simulated.arm}-only model's Rank-1 goes {first} among {results.synthetic.identities:,} synthetic "
+            f"people, and {second} among {results.real.identities:,} real ones."
         )
     return sentences
+
+
+def _ends(curve: Curve, heights_px: Interval) -> str:
+    far, near = (min(curve.points, key=lambda it: abs(math.log(it.pixel_height / end))) for end in heights_px)
+    return "from " + " to ".join(f"{it.rank1.value:.1%} at {it.pixel_height:.0f} px" for it in (near, far))
 
 
 def _in_words(it: Agreement) -> str:

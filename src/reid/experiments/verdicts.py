@@ -30,9 +30,11 @@ def _verdict(judgement: Judgement, levels: Sequence[Level], shortage: str) -> Ve
     last = levels[judgement.levels_held - 1] if judgement.levels_held else None
     lost = None if judgement.first_lost is None else levels[judgement.first_lost]
     nearest, reach = _place(levels[0]), _place(last or levels[0])
+    by_size = levels[0].bin is None or levels[0].bin.endswith(" px")
+    holds = f"Holds down to {reach}" if by_size else f"Holds as far as {reach}"
     text = {
-        "holds_throughout": f"Holds down to {reach}, the smallest size tested.",
-        "holds": f"Holds down to {reach}.",
+        "holds_throughout": f"{holds}, the {'smallest size' if by_size else 'last bin'} tested.",
+        "holds": f"{holds}.",
         "unlabelled": "Cannot tell: the data or the model's training had no labels for it.",
         "too_few_people": f"Cannot tell: {shortage}.",
         "no_margin": f"Cannot tell: not clearly above chance even at {nearest}.",

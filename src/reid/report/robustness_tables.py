@@ -27,7 +27,7 @@ def _level_rows(levels: Sequence[Level]) -> list[Row]:
 
 
 def _station(results: Robustness, level: Level) -> Row:
-    place = {"bin": level.bin} if results.binned_by else {results.sweep: level.position}
+    place: Row = {"bin": level.bin} if results.binned_by else {results.sweep: level.position}
     return {**place, "pixel_height": level.pixel_height}
 
 

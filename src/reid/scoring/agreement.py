@@ -28,7 +28,7 @@ class SizeCurve:
         """(3, heights) over chance, linear between levels in the logarithm of height."""
         order = np.argsort(self.heights_px)
         known = np.log(self.heights_px[order])
-        return np.array([np.interp(np.log(heights_px), known, it[order]) for it in self.scores.T]) - self.chance
+        return np.array([np.interp(np.log(heights_px), known, it[order] - self.chance) for it in self.scores.T])
 
 
 @dataclass(frozen=True)

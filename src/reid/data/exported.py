@@ -1,0 +1,31 @@
+"""Reads the Market-style folder that `capture export` writes, whose people keep their uids and labels."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from airsim_capture import ExportedFolder, InputError, read_csv
+from reid.data.files import Entry, data_of_files
+from reid.data.market import named_crops
+from reid.data.samples import Data
+from reid.data.table_columns import read_columns
+
+TABLE_NAME = "crops.csv"
+
+
+def read_exported(root: Path, about: ExportedFolder) -> Data:
+    """The pictures that are there count, so a folder that was thinned out by hand still works."""
+    named, people = list(named_crops(root)), {person.id: person for person in about.people}
+    listed = {cells["path"]: (line, cells) for line, cells in read_csv(root / TABLE_NAME, "path")}
+    if strays := [it.file for it in named if it.identity not in people or it.file not in listed]:
+        raise InputError(f"{root / strays[0]} is not one of the exported crops. Remove it, or export the folder again.")
+    columns = read_columns(root / TABLE_NAME, [listed[it.file] for it in named], ("path", "identity", "camera", "role"))
+    data = data_of_files(
+        root,
+        root,
+        [Entry(it.file, it.role, people[it.identity].uid, str(it.camera)) for it in named],
+        heights_px=columns.pop("pixel_height", None),
+        labels={person.uid: person.attributes for person in about.people},
+        names={person.uid: person.name for person in about.people},
+        columns=columns,
+    )
+    return replace(data, synthetic=about.synthetic, control=about.control, nominal_heights=False)
