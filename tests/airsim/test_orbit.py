@@ -8,7 +8,8 @@ import pytest
 from airsim_capture import BoxSource, GridPlan, InputError, SimulatorError, StorageError, connect_unreal
 from airsim_capture.control.verify import verify
 from airsim_capture.people.manifests import manifest_text
-from airsim_capture.planning.random_views import RandomViewsPlan, load_preset
+from airsim_capture.planning.preset import load_preset
+from airsim_capture.planning.random_views import RandomViewsPlan
 from airsim_capture.simulators.airsim.dialects import AIRSIM, COSYS, DIALECTS
 from airsim_capture.simulators.airsim.structs import Vector3r
 from airsim_capture.simulators.protocol import Part

@@ -8,7 +8,8 @@ from airsim_capture.cli.plan_options import choose_plan
 from airsim_capture.people.casts import random_person
 from airsim_capture.planning.grid import GridPlan
 from airsim_capture.planning.options import parse_lens, parse_values
-from airsim_capture.planning.random_views import RandomViewsPlan, load_preset
+from airsim_capture.planning.preset import load_preset
+from airsim_capture.planning.random_views import RandomViewsPlan
 from tests.capture.cardboard import CAST, Cardboard
 
 ADA = CAST[0]

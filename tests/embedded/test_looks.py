@@ -77,14 +77,17 @@ def test_a_garment_has_the_colour_of_its_label(simulator, field, part, label):
 
 
 @pytest.mark.parametrize("name", NAMES)
-@pytest.mark.parametrize(
-    ("change", "part"),
-    [({"hair": "long"}, Part.HAIR), ({"sleeves": "short"}, Part.SKIN), ({"lower_length": "short"}, Part.SKIN)],
-)
-def test_long_hair_and_short_clothes_show_more(simulator, name, change, part):
-    assert (
-        len(pixels_of(simulator, someone(name, **change), part)) > len(pixels_of(simulator, someone(name), part)) + 150
-    )
+@pytest.mark.parametrize("field", ["sleeves", "lower_length"])
+def test_short_clothes_show_more_skin(simulator, name, field):
+    short, long = (len(pixels_of(simulator, someone(name, **{field: cut}), Part.SKIN)) for cut in ("short", "long"))
+    assert short > long + 150
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_long_hair_hangs_lower(simulator, name):
+    behind = (portrait(simulator, standing(someone(name, hair=hair)), 180) for hair in ("long", "short"))
+    long, short = (np.nonzero(drawn.parts == Part.HAIR)[0].max() for drawn in behind)
+    assert long > short + 10
 
 
 @pytest.mark.parametrize("index", range(25))

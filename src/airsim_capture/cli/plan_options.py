@@ -7,13 +7,13 @@ from typing import get_args
 from airsim_capture.foundation.documents import Location, validate
 from airsim_capture.foundation.errors import InputError, suggest
 from airsim_capture.geometry.camera import Lens
-from airsim_capture.people.casts import random_person
 from airsim_capture.people.manifests import MAX_PEOPLE, bundled_cast, load_manifest, select_people
 from airsim_capture.people.person import Person
 from airsim_capture.planning.grid import GridPlan
 from airsim_capture.planning.options import even_azimuths, parse_lens, parse_resolution, parse_values
 from airsim_capture.planning.plan import Kept
-from airsim_capture.planning.random_views import RandomViewsPlan, load_preset
+from airsim_capture.planning.preset import load_preset
+from airsim_capture.planning.random_views import RandomViewsPlan
 from airsim_capture.storage.header import AnyPlan
 
 _GRID_FIELDS = {
@@ -33,7 +33,7 @@ def choose_people(
         if not 1 <= random <= MAX_PEOPLE:
             raise InputError(f"--random must be from 1 to {MAX_PEOPLE:,}, not {random:,}.")
         plan.check_size(random)
-        return [random_person(plan.seed, index, plan.boost_rare) for index in range(random)]
+        return [plan.random_person(index) for index in range(random)]
     if not assets:
         raise InputError("Say whom to capture: --asset NAME, --asset all or --random N.")
     if manifest is None:

@@ -10,9 +10,11 @@ from numpy.typing import NDArray
 
 from airsim_capture.foundation.arrays import Floats, Pixels
 from airsim_capture.foundation.errors import ViewError
-from airsim_capture.geometry.boxes import WINDOW_MARGIN, WINDOW_MARGIN_PX, Box
+from airsim_capture.geometry.boxes import MODEL_MARGIN, WINDOW_MARGIN, WINDOW_MARGIN_PX, Box
 from airsim_capture.geometry.camera import Camera
 from airsim_capture.planning.plan import Kept
+from airsim_capture.scenes.developing import develop
+from airsim_capture.scenes.effects import CameraEffects
 from airsim_capture.scenes.shot import Shot
 from airsim_capture.simulators.protocol import Simulator
 from airsim_capture.storage.records import BoxSource, Flag, TakenCrop
@@ -27,18 +29,19 @@ BLOWN_OUT_ABOVE = 235
 def take_crop(simulator: Simulator, shot: Shot, keep: Collection[Kept] = ()) -> TakenCrop:
     is_control = not shot.scene.people
     bounds_m = shot.subject.cylinder(CONTROL_RADIUS_M) if is_control else simulator.bounds(shot.subject)
-    projected, window = _project(shot.camera, bounds_m)
+    projected, window = _project(shot.camera, bounds_m, shot.effects)
     asked = shot.camera.lens.frame if "frames" in keep else window
     drawn = simulator.render(shot.scene, shot.camera, asked, frozenset(layer for layer in keep if layer != "frames"))
     if drawn.camera is not shot.camera:
-        projected, window = _project(drawn.camera, bounds_m)
+        projected, window = _project(drawn.camera, bounds_m, shot.effects)
         window = window.clipped(drawn.window)
     rows_and_columns = window.slices(drawn.window)
 
     def cut(layer: NDArray[Any] | None) -> Any:
         return None if layer is None else np.ascontiguousarray(layer[rows_and_columns])
 
-    image = cut(drawn.image)
+    picture = develop(drawn.image, shot.effects) if shot.effects else drawn.image
+    image = cut(picture)
     mask = None if is_control or drawn.instances is None else (cut(drawn.instances) == 1).view(np.uint8) * np.uint8(255)
     unmasked = drawn.unmasked[0] if drawn.unmasked else None
     box, source = (unmasked if unmasked and mask is None else projected).clipped(window), BoxSource.PROJECTION
@@ -49,8 +52,10 @@ def take_crop(simulator: Simulator, shot: Shot, keep: Collection[Kept] = ()) -> 
             box = box.united(unmasked).clipped(window) if unmasked else box
         else:
             visible = 0.0
-    flags = _exposure_flags(image) | _sight_flags(box, drawn.camera.lens.frame, visible)
-    frame = drawn.image if "frames" in keep else None
+    flags = exposure_flags(image) | _sight_flags(box, drawn.camera.lens.frame, visible)
+    if shot.effects and shot.effects.moves_box:
+        box, source = _detected(shot, shot.effects, drawn.camera, box).clipped(window), BoxSource.JITTERED
+    frame = picture if "frames" in keep else None
     return TakenCrop(
         shot,
         drawn.camera,
@@ -67,12 +72,23 @@ def take_crop(simulator: Simulator, shot: Shot, keep: Collection[Kept] = ()) -> 
     )
 
 
-def _project(camera: Camera, bounds_m: Floats) -> tuple[Box, Box]:
+def _project(camera: Camera, bounds_m: Floats, effects: CameraEffects | None) -> tuple[Box, Box]:
     """The box of the bounds, and the window around it."""
     projected = camera.box_around(bounds_m)
     if not projected.clipped(camera.lens.frame).area:
         raise ViewError("The person is outside the frame.")
-    return projected, projected.grown(WINDOW_MARGIN, WINDOW_MARGIN_PX).clipped(camera.lens.frame)
+    window = projected.grown(WINDOW_MARGIN, WINDOW_MARGIN_PX)
+    if effects and effects.moves_box:
+        window = window.united(effects.detected(projected).grown(MODEL_MARGIN, WINDOW_MARGIN_PX))
+    return projected, window.clipped(camera.lens.frame)
+
+
+def _detected(shot: Shot, effects: CameraEffects, camera: Camera, seen: Box) -> Box:
+    """A detector boxes the whole person, hidden legs included, and does not miss their middle."""
+    x, y, z = shot.subject.spot.position_m
+    whole = seen.united(camera.box_around(np.array([(x, y, z), (x, y, z + shot.subject.person.height_m)])))
+    middle = camera.box_around(np.array([shot.subject.middle_m])).grown(0, 1)
+    return effects.detected(whole).united(middle)
 
 
 def _sight_flags(box: Box, frame: Box, visible_fraction: float) -> Flag:
@@ -80,6 +96,6 @@ def _sight_flags(box: Box, frame: Box, visible_fraction: float) -> Flag:
     return Flag(Flag.TRUNCATED * at_edge + Flag.HIDDEN * (visible_fraction < HIDDEN_BELOW))
 
 
-def _exposure_flags(image: Pixels) -> Flag:
+def exposure_flags(image: Pixels) -> Flag:
     brightness = sum(cv2.mean(image)) / 3
     return Flag(Flag.DARK * (brightness < DARK_BELOW) + Flag.BLOWN_OUT * (brightness > BLOWN_OUT_ABOVE))

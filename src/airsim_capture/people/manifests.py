@@ -17,6 +17,7 @@ from airsim_capture.people.person import Person
 MAX_PEOPLE = 100_000
 _TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
 _MARKET_ONLY_COLUMNS = frozenset(ATTRIBUTE_NAMES) - FIELD_VALUES.keys()
+_PERSON_COLUMNS = Person.model_fields.keys() - {"attributes", "look"}
 _MARKET_CODES = {"1": 0, "2": 1, "1.0": 0, "2.0": 1, "unknown": UNKNOWN}
 
 
@@ -89,7 +90,7 @@ def _load_table(path: Path) -> list[Person]:
 def _label_columns(path: Path, header: Set[str]) -> tuple[str, ...]:
     """Market's 26, the eleven fields, or none. Others, such as notes, are passed over unless they look mistyped."""
     columns = tuple(FIELD_VALUES) if _MARKET_ONLY_COLUMNS.isdisjoint(header) else ATTRIBUTE_NAMES
-    known = {*columns, *Person.model_fields} - {"attributes"}
+    known = {*columns, *_PERSON_COLUMNS}
     for column in sorted(header - known):
         if hint := suggest(column, known - header, 1, closeness=0.75):
             raise InputError(f"{path}: unknown column {column!r}.{hint}")
@@ -101,9 +102,7 @@ def _label_columns(path: Path, header: Set[str]) -> tuple[str, ...]:
 
 
 def _entry(cells: dict[str, str], label_columns: tuple[str, ...], where: str) -> dict[str, object]:
-    entry: dict[str, object] = {
-        column: cell for column, cell in cells.items() if cell and column in Person.model_fields
-    }
+    entry: dict[str, object] = {column: cell for column, cell in cells.items() if cell and column in _PERSON_COLUMNS}
     if labels := {column: cells[column] for column in label_columns}:
         entry["attributes"] = _from_market_codes(labels, where) if label_columns == ATTRIBUTE_NAMES else labels
     return entry

@@ -2,15 +2,30 @@
 
 import re
 import unicodedata
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from airsim_capture.foundation.documents import Document, Number
 from airsim_capture.foundation.seeds import stable_seed
 from airsim_capture.people.attributes import Attributes
 
 DEFAULT_HEIGHT_M = 1.72
+
+
+class Look(Document):
+    """How a preset changed a random person."""
+
+    like: str | None = None
+    """The uid of the person whom they resemble."""
+    own: str | None = None
+    """Their uid before their clothes were changed, which still settles everything else."""
+    patterns: bool = True
+    prints: bool = True
+    folds: bool = True
+    top: str | None = None
+    bottom: str | None = None
+    """Paths of pictures to make these garments of."""
 
 
 class Person(Document):
@@ -24,6 +39,7 @@ class Person(Document):
     """Their heading minus their actor's yaw. A plain MetaHuman faces +Y."""
     pivot: Literal["feet", "center"] = "feet"
     attributes: Attributes = Field(default_factory=Attributes.unknown)
+    look: Look | None = None
 
     @property
     def uid(self) -> str:
@@ -33,12 +49,18 @@ class Person(Document):
     @property
     def seed(self) -> int:
         """Settles everything about their look that the attributes leave open."""
-        return stable_seed("look", self.uid)
+        return look_seed((self.look and self.look.own) or self.uid)
 
     @property
     def actor_pattern(self) -> re.Pattern[str]:
         """To be matched against whole actor names."""
         return re.compile(self.actor or f"(BP_)?{re.escape(self.name)}(_C_.*)?", re.IGNORECASE)
+
+    @model_validator(mode="after")
+    def _refuse_look_without_uid(self) -> Self:
+        if self.look and not self.generated_uid:
+            raise ValueError("only random people have a `look`. Remove it.")
+        return self
 
     @field_validator("name")
     @classmethod
@@ -66,3 +88,7 @@ class Person(Document):
     @classmethod
     def _read_empty_as_unknown(cls, given: Any) -> Any:
         return Attributes.unknown() if given is None else given
+
+
+def look_seed(uid: str) -> int:
+    return stable_seed("look", uid)

@@ -2,6 +2,8 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from itertools import repeat
 from typing import ClassVar, Literal, NamedTuple, Protocol
 
 from pydantic import Field
@@ -10,7 +12,9 @@ from airsim_capture.foundation.documents import Document
 from airsim_capture.foundation.errors import InputError
 from airsim_capture.geometry.camera import Camera, Lens
 from airsim_capture.geometry.poses import View, orbit_pose
+from airsim_capture.people.casts import random_person
 from airsim_capture.people.person import DEFAULT_HEIGHT_M, Person
+from airsim_capture.scenes.effects import CameraEffects
 from airsim_capture.scenes.scene import Place, Scene, Spot
 from airsim_capture.scenes.shot import Shot
 
@@ -63,6 +67,10 @@ class Plan(Document):
         """Those that can be, without listing them."""
         return self.views_asked * len(people)
 
+    def random_person(self, index: int) -> Person:
+        """Who `--random` gives at this place in the cast."""
+        return random_person(self.seed, index, self.boost_rare)
+
     def views(self, person: Person) -> Sequence[PlannedView]:
         return self._views(self._stand_in(person))
 
@@ -71,11 +79,12 @@ class Plan(Document):
         views = [planned for planned in self.views(person) if wanted(planned.key)]
         if not views:
             return
-        for planned, scene in zip(views, self._scenes(self._stand_in(person), ground, views), strict=False):
+        scenes = self._scenes(self._stand_in(person), ground, views)
+        for planned, scene, effects in zip(views, scenes, self._effects(person, views), strict=False):
             subject = scene.people[0]
             camera = Camera(self.lens, orbit_pose(planned.view, subject.middle_m, subject.spot.heading_deg))
-            drawn = Scene((), scene.light) if self.control else scene
-            yield Shot(planned.key, subject, drawn, camera, planned.view, planned.camera_key)
+            drawn = replace(scene, people=(), bystanders=()) if self.control else scene
+            yield Shot(planned.key, subject, drawn, camera, planned.view, planned.camera_key, effects)
 
     @abstractmethod
     def _views(self, person: Person) -> Sequence[PlannedView]: ...
@@ -83,6 +92,9 @@ class Plan(Document):
     @abstractmethod
     def _scenes(self, person: Person, ground: Ground, views: Sequence[PlannedView]) -> Iterator[Scene]:
         """One for each view, with the person first."""
+
+    def _effects(self, person: Person, views: Sequence[PlannedView]) -> Iterator[CameraEffects | None]:
+        return repeat(None)
 
     def _stand_in(self, person: Person) -> Person:
         # The camera aims at half the height, so in a control even the height would show in the background.

@@ -1,6 +1,7 @@
 """Applies camera effects to pixels, in the order of a real camera: lens, sensor, processing, codec."""
 
 import math
+from functools import cache
 from typing import Any, cast
 
 import cv2
@@ -15,8 +16,8 @@ _LUMA = np.array([0.299, 0.587, 0.114])
 _DISPLAY_GAMMA = 2.2
 _SHARPEN_RADIUS_PX = 1.5
 _LEAST_BLUR_PX = 0.2
-# Most of a sensor's noise shows as brightness. Each row has unit length, so a channel's deviation is the stated one.
-_NOISE_MIX = np.linalg.cholesky(np.full((3, 3), 0.75) + 0.25 * np.eye(3))
+_GRAIN_PIXELS = 1 << 18
+_NOISE_IN_BRIGHTNESS = 0.75
 
 
 def apply_effects(image: Pixels, effects: CameraEffects) -> Pixels:
@@ -39,8 +40,9 @@ def develop(image: Pixels, effects: CameraEffects) -> Pixels:
     generator = np.random.default_rng(effects.seed)
     picture = _toned(_blurred(np.ascontiguousarray(image), effects, generator.normal(0, 0.3)), effects)
     if effects.noise:
-        grain = cv2.transform(generator.standard_normal(picture.shape, np.float32), effects.noise * _NOISE_MIX)
-        picture = cv2.add(picture, grain, dtype=cv2.CV_8U)
+        grain = _grain()[generator.integers(_GRAIN_PIXELS // 2) :]
+        grain = grain.ravel()[: picture.size] if grain.size >= picture.size else np.resize(grain, picture.size)
+        picture = cv2.addWeighted(picture, 1, grain.reshape(picture.shape), effects.noise, 0, dtype=cv2.CV_8U)
     if effects.sharpen:
         soft = cv2.GaussianBlur(picture, (0, 0), _SHARPEN_RADIUS_PX)
         picture = cv2.addWeighted(picture, 1 + effects.sharpen, soft, -effects.sharpen, 0)
@@ -48,6 +50,13 @@ def develop(image: Pixels, effects: CameraEffects) -> Pixels:
         encoded = cv2.imencode(".jpg", cv2.cvtColor(picture, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, quality])[1]
         picture = cv2.cvtColor(cast(Pixels, cv2.imdecode(encoded, cv2.IMREAD_COLOR)), cv2.COLOR_BGR2RGB)
     return cast(Pixels, picture)
+
+
+@cache
+def _grain() -> NDArray[np.float32]:
+    """RGB noise (N, 3) of deviation 1, mostly in brightness. Taking a stretch of it is quicker than drawing anew."""
+    normal = np.random.default_rng(0).standard_normal((_GRAIN_PIXELS, 4), np.float32)
+    return math.sqrt(_NOISE_IN_BRIGHTNESS) * normal[:, :1] + math.sqrt(1 - _NOISE_IN_BRIGHTNESS) * normal[:, 1:]
 
 
 def _blurred(picture: NDArray[Any], effects: CameraEffects, motion_angle: float) -> NDArray[Any]:
@@ -67,5 +76,7 @@ def _toned(picture: NDArray[Any], effects: CameraEffects) -> NDArray[Any]:
     balance = np.array([1 + effects.warmth, 1 + effects.tint, 1 - effects.warmth])
     gains = 2 ** (effects.exposure_stops / _DISPLAY_GAMMA) * balance / (balance @ _LUMA)
     colours = gains[:, None] * (effects.saturation * np.eye(3) + (1 - effects.saturation) * _LUMA)
-    curve = effects.black_level + (effects.white_level - effects.black_level) * np.linspace(0, 1, 256) ** effects.gamma
+    tones = (np.arange(256) / 255) ** effects.gamma
+    tones += effects.contrast * tones * (1 - tones) * (2 * tones - 1)
+    curve = effects.black_level + (effects.white_level - effects.black_level) * tones
     return cv2.LUT(cv2.transform(picture, colours), np.rint(255 * curve).astype(np.uint8))

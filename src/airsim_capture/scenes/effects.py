@@ -17,6 +17,7 @@ PROFILES = Path(__file__).with_name("profiles")
 _MOST_DEVIATIONS = 2.5
 _CUT_SHARES = (0.1, 0.3)
 _CUTS_AT_THE_FEET = 0.8
+_LOOSE_SHARES = (0.05, 0.25)
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +29,7 @@ class CameraEffects:
     tint: float = 0.0
     saturation: float = 1.0
     gamma: float = 1.0
+    contrast: float = 0.0
     black_level: float = 0.0
     white_level: float = 1.0
     blur_px: float = 0.0
@@ -47,9 +49,9 @@ class CameraEffects:
 
     def detected(self, box: Box) -> Box:
         """What a detector would report for this true box. It keeps at least one pixel."""
-        width = max(box.width, self.box_aspect * box.height)
-        spare = (width - box.width) / 2
         left, top, right, bottom = self.box_moves
+        width = self.box_aspect * box.height * (1 + top + bottom) or box.width
+        spare = (width - box.width) / 2
         left, top = round(box.left - spare - left * width), round(box.top - top * box.height)
         right, bottom = round(box.right + spare + right * width), round(box.bottom + bottom * box.height)
         left, top = min(left, box.right - 1), min(top, box.bottom - 1)
@@ -59,8 +61,8 @@ class CameraEffects:
 _Cast = Annotated[Number, Field(ge=-0.5, le=0.5)]
 
 
-class EffectsProfile(Document):
-    """Each camera draws its settings from these spans. A key that is left out changes nothing."""
+class PictureProfile(Document):
+    """Each camera draws its settings from these spans."""
 
     exposure_stops: Span[Annotated[Number, Field(ge=-6, le=6)]] = (0.0, 0.0)
     warmth: Span[_Cast] = (0.0, 0.0)
@@ -70,6 +72,8 @@ class EffectsProfile(Document):
     saturation: Span[Annotated[Number, Field(ge=0, le=3)]] = (1.0, 1.0)
     gamma: Span[Annotated[Number, Field(ge=0.2, le=5)]] = (1.0, 1.0)
     """Above 1 darkens the middle tones."""
+    contrast: Span[Annotated[Number, Field(ge=-1, le=1)]] = (0.0, 0.0)
+    """Above 0 bends the tones into an S."""
     black_level: Span[Annotated[Number, Field(ge=0, lt=0.5)]] = (0.0, 0.0)
     white_level: Span[Annotated[Number, Field(ge=0.5, le=1)]] = (1.0, 1.0)
     blur_px: Span[Annotated[Number, Field(ge=0, le=20)]] = (0.0, 0.0)
@@ -80,16 +84,27 @@ class EffectsProfile(Document):
     """Its deviation, in levels of 255."""
     jpeg_quality: Span[Annotated[Number, Field(ge=1, le=100)]] = (100.0, 100.0)
     """100 leaves compression out."""
+    drift: Share = 0.3
+    """0 gives all of a camera's pictures the same settings, and 1 draws them anew for each."""
+
+
+class BoxProfile(Document):
+    """How a detector's boxes miss. Each picture draws its own."""
+
     box_aspect: Span[Annotated[Number, Field(ge=0, le=2)]] = (0.0, 0.0)
-    """Narrower boxes are widened to this share of their height, as by a detector with one shape of box."""
+    """Width over height, for a detector with one shape of box. 0 keeps the person's own width."""
     box_margin: Span[Annotated[Number, Field(ge=-0.15, le=0.5)]] = (0.0, 0.0)
     """Every edge moves outward by this share of the side."""
     box_jitter: Annotated[Number, Field(ge=0, le=0.25)] = 0.0
     """The deviation of the top and bottom edges, as a share of the height. The sides move twice that of the width."""
     box_cut_off: Share = 0.0
     """The share of boxes that lose the legs or the head."""
-    drift: Share = 0.3
-    """0 gives all of a camera's pictures the same settings, and 1 draws them anew for each."""
+    box_loose: Share = 0.0
+    """The share of boxes that are far too large."""
+
+
+class EffectsProfile(BoxProfile, PictureProfile):
+    """A key that is left out changes nothing."""
 
     def draw(self, camera: object, picture: object) -> CameraEffects:
         """Any two keys that name a camera and one of its pictures. Equal keys give equal effects."""
@@ -97,11 +112,12 @@ class EffectsProfile(Document):
         seed = stable_seed("picture effects", camera, picture)
         own = random.Random(seed)
         settings = {
-            name: within(span, (1 - self.drift) * steady.random() + self.drift * own.random())
-            for name, span in self
-            if isinstance(span, tuple) and name != "box_margin"
+            name: within(getattr(self, name), within((steady.random(), own.random()), self.drift))
+            for name in PictureProfile.model_fields
+            if name != "drift"
         }
-        return CameraEffects(**settings, box_moves=self._box_moves(own), seed=seed)
+        aspect = within(self.box_aspect, own.random())
+        return CameraEffects(**settings, box_aspect=aspect, box_moves=self._box_moves(own), seed=seed)
 
     def _box_moves(self, draw: random.Random) -> tuple[float, float, float, float]:
         margin = within(self.box_margin, draw.random())
@@ -112,6 +128,8 @@ class EffectsProfile(Document):
         if draw.random() < self.box_cut_off:
             lost = within(_CUT_SHARES, draw.random())
             top, bottom = (top, -lost) if draw.random() < _CUTS_AT_THE_FEET else (-lost / 2, bottom)
+        elif draw.random() < self.box_loose:
+            top, bottom = (within(_LOOSE_SHARES, draw.random()) for _ in range(2))
         return left, top, right, bottom
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from airsim_capture.geometry.camera import Camera
 from airsim_capture.geometry.poses import View
+from airsim_capture.scenes.effects import CameraEffects
 from airsim_capture.scenes.scene import PlacedPerson, Scene
 
 
@@ -18,3 +19,4 @@ class Shot:
     view: View
     camera_key: str
     """Shots that share it count as one camera when matches are scored."""
+    effects: CameraEffects | None = None

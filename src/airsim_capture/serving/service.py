@@ -48,7 +48,7 @@ class Service:
         self.vehicle = (MultirotorApi if self.pawn.flies else VehicleApi)(self.pawn, dialect)
         self.cameras = CameraApi(self.level, self.pawn)
         apis = [
-            WorldApi(self.level, self.pawn, settings_text),
+            WorldApi(self.level, self.pawn, settings_text, settings.origin_geopoint),
             self.cameras,
             SensorApi(self.pawn),
             self.vehicle,

@@ -3,22 +3,26 @@
 import math
 import re
 from dataclasses import replace
-from datetime import datetime
 
+from airsim_capture.scenes.scene import Light
 from airsim_capture.serving.dispatch import CallError, WouldCrashError, remote
 from airsim_capture.serving.level import MAX_PEOPLE, Actor, Level
 from airsim_capture.serving.pawn import Pawn
 from airsim_capture.simulators.airsim.calls import Tail
 from airsim_capture.simulators.airsim.dialects import COLOSSEUM, COSYS
 from airsim_capture.simulators.airsim.ned import is_known
+from airsim_capture.simulators.airsim.settings import Geopoint
+from airsim_capture.simulators.airsim.sky import WeatherKind, read_clock, sun_at
 from airsim_capture.simulators.airsim.structs import Quaternionr, Vector3r, WirePose
 
 NAN_POSE = WirePose(Vector3r(*[math.nan] * 3), Quaternionr(*[math.nan] * 4))
-_CLOUDY_WEATHER = (0, 2, 6, 7)  # Rain, snow, dust and fog.
+_CLOUDY_WEATHER = (WeatherKind.RAIN, WeatherKind.SNOW, WeatherKind.DUST, WeatherKind.FOG)
+_HAZY_WEATHER = (WeatherKind.DUST, WeatherKind.FOG)
 
 
 class WorldApi:
-    def __init__(self, level: Level, pawn: Pawn, settings_text: str) -> None:
+    def __init__(self, level: Level, pawn: Pawn, settings_text: str, origin: Geopoint) -> None:
+        self._origin = origin
         self._level = level
         self._pawn = pawn
         self._settings_text = settings_text
@@ -153,18 +157,18 @@ class WorldApi:
     def simSetTimeOfDay(
         self, enabled: bool, start: str, is_dst: bool, clock_speed: float, interval_s: float, move_sun: bool
     ) -> None:
-        """The sun goes to that hour of a summer's day, and stays there."""
-        light = type(self._level.light)(overcast=self._level.light.overcast)
+        """The sun goes where it stands at that moment, and stays there. At night it waits just above the horizon."""
+        heading_deg, elevation_deg = Light().sun_heading_deg, Light().sun_elevation_deg
         if enabled and move_sun:
-            moment = datetime.strptime(start, "%Y-%m-%d %H:%M:%S") if start else datetime.now()
-            past_noon_deg = (moment.hour + moment.minute / 60 - 12 - is_dst) * 15
-            elevation_deg = max(65 * math.cos(math.radians(past_noon_deg * 0.8)), 3)
-            light = replace(light, sun_heading_deg=180 + past_noon_deg, sun_elevation_deg=elevation_deg)
-        self._level.light = light
+            heading_deg, elevation_deg = sun_at(read_clock(start, is_dst), self._origin)
+        sun = {"sun_heading_deg": heading_deg, "sun_elevation_deg": max(elevation_deg, 3.0)}
+        self._level.light = replace(self._level.light, **sun)
 
     def _cloud_over(self) -> None:
-        thickest = max(self._weather.get(kind, 0.0) for kind in _CLOUDY_WEATHER) if self._weather_enabled else 0.0
-        self._level.light = replace(self._level.light, overcast=min(max(0.0, thickest), 1.0))
+        def thickest(kinds: tuple[WeatherKind, ...]) -> float:
+            return min(max(0.0, *(self._weather.get(kind, 0.0) for kind in kinds)), 1.0) * self._weather_enabled
+
+        self._level.light = replace(self._level.light, overcast=thickest(_CLOUDY_WEATHER), haze=thickest(_HAZY_WEATHER))
 
     def _person(self, name: str) -> Actor | None:
         actor = self._level.actors.get(name)

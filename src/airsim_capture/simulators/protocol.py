@@ -15,7 +15,7 @@ from airsim_capture.people.person import Person
 from airsim_capture.scenes.scene import Place, PlacedPerson, Scene, Spot
 
 EMBEDDED = "embedded"
-"""The name of the simulator that needs no Unreal."""
+"""What users call the simulator that needs no Unreal. Its stored name adds the version of its look."""
 
 Layer = Literal["depth", "parts"]
 """Drawn only on request. Colour and the instance mask always are."""
@@ -57,7 +57,7 @@ class Rendering:
 class Simulator(Protocol):
     @property
     def name(self) -> str:
-        """Stored with the data, such as `embedded`. A capture resumes only on a simulator of the same name."""
+        """Stored with the data, such as `embedded-v2`. A capture resumes only on a simulator of the same name."""
 
     @property
     def thread_safe(self) -> bool:

@@ -12,7 +12,6 @@ motion_px: [0, 2.5]
 sharpen: [0, 0.7]
 noise: [0.5, 4]               # its deviation, in levels of 255
 jpeg_quality: [35, 90]        # 100 leaves compression out
-box_aspect: [0.36, 0.48]      # narrower boxes are widened to this share of their height
 box_margin: [-0.04, 0.04]     # every edge moves outward by this share of the side
 box_jitter: 0.035             # the deviation of each edge
 box_cut_off: 0.08             # the share of boxes that lose the legs or the head

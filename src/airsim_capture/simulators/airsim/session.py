@@ -16,6 +16,7 @@ from airsim_capture.simulators.airsim.link import Link
 from airsim_capture.simulators.airsim.ned import is_known, pose_from_wire
 from airsim_capture.simulators.airsim.options import UnrealOptions
 from airsim_capture.simulators.airsim.rigs import FlyingDrone, FreeCamera, TeleportedDrone
+from airsim_capture.simulators.airsim.sky import Sky
 from airsim_capture.simulators.airsim.structs import ImageResponse, ImageType, WirePose
 
 MOST_MOVES = 3
@@ -40,6 +41,7 @@ class Session(Link):
     def __init__(self, connection: Connection, options: UnrealOptions) -> None:
         super().__init__(connection, options)
         self.sizes: dict[ImageType, tuple[int, int]] = {}
+        self.sky = Sky(self)
         self._rig: FreeCamera | None = None
         self._rig_epoch = -1
         self._fov_deg: float | None = None
@@ -89,8 +91,9 @@ class Session(Link):
         return math.degrees(2 * math.atan(1 / matrix[0, 1]))
 
     def release(self) -> None:
-        """Puts the vehicle and its camera back as they were found."""
+        """Puts the vehicle, its camera and the sky back as they were found."""
         self._release_rig()
+        self.sky.release()
         if self._fov_deg is not None and self.first_fov_deg is not None:
             self.client.call("simSetCameraFov", self.client.camera, self.first_fov_deg)
         self._fov_deg = None

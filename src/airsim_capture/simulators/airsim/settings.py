@@ -95,11 +95,19 @@ class VehicleSetting(_Section):
     cameras: dict[str, _CameraSetting] = {}
 
 
+class Geopoint(_Section):
+    """AirSim's own default is in Redmond."""
+
+    latitude: float = Field(default=47.641468, ge=-90, le=90)
+    longitude: float = Field(default=-122.140165, ge=-360, le=360)
+
+
 class Settings(_Section):
     sim_mode: str = ""
     view_mode: str = ""
     camera_defaults: _CameraSetting = Field(default_factory=_CameraSetting)
     vehicles: dict[str, VehicleSetting] = {}
+    origin_geopoint: Geopoint = Field(default_factory=Geopoint)
 
     @classmethod
     def parse(cls, text: str, source: object = "settings.json") -> "Settings":

@@ -27,7 +27,8 @@ STAGE_RADIUS_M = 2.0
 LEAST_REACH_M = 0.55
 SLACK_M = 0.12
 ENTRANCE_FRAMES = 6
-"""Extra warm-up after someone comes on, while their textures stream in and their hair falls into place."""
+"""Extra warm-up after someone comes on, while their textures stream in and their hair falls into place, and
+after the sky changes, while exposure and bounced light catch up."""
 MOST_PLACINGS = 3
 
 
@@ -75,7 +76,7 @@ class AirSimSimulator:
         return replace(placed, person=placed.person.model_copy(update={"height_m": top_m})).cylinder(reach_m)
 
     def render(self, scene: Scene, camera: Camera, window: Box, layers: frozenset[Layer] = frozenset()) -> Rendering:
-        """The scene's light and stances are Unreal's own, whatever the scene says."""
+        """Of the scene, Unreal takes the people's spots and the sky. Stances and surroundings are the level's own."""
         for placed in scene.people:
             if placed.person.uid not in self.likenesses:
                 self._introduce(placed)
@@ -116,7 +117,8 @@ class AirSimSimulator:
         for _ in range(MOST_PLACINGS):
             self._show(scene.people)
             self._painter.paint_only({actor: colour.object_id for actor, colour in colours.items() if colour})
-            settle = 0 if self._shown == set(colours) else ENTRANCE_FRAMES
+            is_relit = self._session.sky.show(scene.light)
+            settle = ENTRANCE_FRAMES if is_relit or self._shown != set(colours) else 0
             exposure = self._session.shoot(camera, kinds, scene.people[0].middle_m if scene.people else None, settle)
             self._shown = set(colours)
             strayed = [self._actor(placed) for placed in scene.people if not self._is_in_place(placed)]

@@ -13,19 +13,23 @@ from airsim_capture.scenes.scene import PlacedPerson
 from airsim_capture.simulators.embedded.arrays import Floats, Ints
 from airsim_capture.simulators.embedded.bodies import landmarks as at
 from airsim_capture.simulators.embedded.bodies import skeleton
-from airsim_capture.simulators.embedded.bodies.poses import Gait, bone_matrices, skin
+from airsim_capture.simulators.embedded.bodies.poses import SADDLE_M, Gait, bone_matrices, skin
 from airsim_capture.simulators.embedded.bodies.shapes import ring_directions
 from airsim_capture.simulators.embedded.renderer.inputs import material_id
+from airsim_capture.simulators.embedded.renderer.jit import kernel
 from airsim_capture.simulators.embedded.renderer.shadows import ambient_occlusion
 from airsim_capture.simulators.embedded.renderer.textures import pack_atlas
 from airsim_capture.simulators.embedded.wardrobe.bags import luggage
 from airsim_capture.simulators.embedded.wardrobe.bottoms import dress_legs, leg_axis
+from airsim_capture.simulators.embedded.wardrobe.folds import Folding, folded
 from airsim_capture.simulators.embedded.wardrobe.heads import head_surfaces
 from airsim_capture.simulators.embedded.wardrobe.limbs import bare_skin, shoes
 from airsim_capture.simulators.embedded.wardrobe.surfaces import Surface, normals_of, turned, unit
 from airsim_capture.simulators.embedded.wardrobe.top_paint import paint_top
 from airsim_capture.simulators.embedded.wardrobe.tops import choose_cut, drape_trunk, top_surfaces
 from airsim_capture.simulators.embedded.wardrobe.wearer import Wearer, wearer_of
+
+_HULL_CUTS_M = (0.5, 1.42)
 
 
 class Skirt(NamedTuple):
@@ -57,6 +61,8 @@ class Figure(NamedTuple):
     joints: Floats
     gait: Gait
     skirt: Skirt | None
+    foldings: tuple[Folding, ...]
+    seed: int
 
 
 class PosedFigure(NamedTuple):
@@ -68,6 +74,7 @@ class PosedFigure(NamedTuple):
     """(2, 3) on the ground."""
     hull: NDArray[np.float64]
     """(K, 3) points whose convex hull holds every vertex."""
+    texels: Ints
 
 
 def build_figure(person: Person) -> Figure:
@@ -77,7 +84,7 @@ def build_figure(person: Person) -> Figure:
     outside = drape_trunk(wearer, cut, bottom.outline)
     surfaces = [
         *head_surfaces(wearer, outside),
-        *top_surfaces(wearer, cut, outside, *paint_top(cut, outside, wearer.dice("top paint"))),
+        *top_surfaces(wearer, cut, outside, *paint_top(wearer, cut, outside)),
         *luggage(wearer, outside),
         *bare_skin(wearer, cut, bottom),
         *shoes(wearer, bottom),
@@ -139,6 +146,12 @@ def _assemble(wearer: Wearer, surfaces: list[Surface], skirt: Skirt | None) -> F
         joints=_with_own_legs(skeleton.joints_of(wearer.body, wearer.gait.carrying_side), wearer),
         gait=wearer.gait,
         skirt=skirt,
+        foldings=tuple(
+            Folding(start, bits, material.drape, material.fold_depth, material.sheen)
+            for (start, bits), material in zip(atlas.table.tolist(), materials, strict=True)
+            if material.drape and wearer.look.folds
+        ),
+        seed=wearer.seed,
     )
 
 
@@ -165,17 +178,21 @@ def _clear_legs(points: Floats, skirt: Skirt, matrices: Floats) -> None:
 
 
 def pose_figure(figure: Figure, placed: PlacedPerson) -> PosedFigure:
-    """The lower sole rests on the spot, and the crown stands at the person's height in every stance."""
+    """The lower sole rests on the spot, and the crown stands at the person's height in every stance on foot."""
     matrices = bone_matrices(placed.stance, figure.gait, figure.joints)
     points, normals = posed = np.zeros((2, *figure.points.shape), np.float32)
     skin(matrices, figure.weights, figure.points, figure.normals, posed)
     if figure.skirt:
         _clear_legs(points, figure.skirt, matrices)
     sole_m, crown_m = points[:, 2].min(), points[: figure.skull_vertices, 2].max()
+    middle_m = figure.joints[skeleton.PELVIS, 0]
+    if placed.stance.activity == "cycle":
+        middle_m, sole_m = middle_m - SADDLE_M[0], figure.joints[skeleton.PELVIS, 2] - SADDLE_M[1]
+        crown_m = sole_m + at.CROWN
     scale = placed.person.height_m / np.array([at.CROWN, at.CROWN, crown_m - sole_m])
     rotation = turned(np.eye(3), -math.radians(placed.spot.heading_deg))
     linear = scale[:, None] * rotation
-    shift = placed.spot.position_m - np.array([figure.joints[skeleton.PELVIS, 0], 0, sole_m]) @ linear
+    shift = placed.spot.position_m - np.array([middle_m, 0, sole_m]) @ linear
     feet = np.array(
         [
             matrices[foot] @ [*figure.joints[foot] + [0.05, 0, 0], 1]
@@ -185,18 +202,26 @@ def pose_figure(figure: Figure, placed: PlacedPerson) -> PosedFigure:
     feet[:, 2] = sole_m
     world = (points @ linear + shift).astype(np.float32)
     turned_normals = normals @ rotation.astype(np.float32)
-    return PosedFigure(figure, world, turned_normals, feet @ linear + shift, _hull(points) @ linear + shift)
+    texels = folded(figure.texels, figure.foldings, figure.seed + placed.stance.variation)
+    return PosedFigure(figure, world, turned_normals, feet @ linear + shift, _hull(points) @ linear + shift, texels)
+
+
+@kernel
+def _find_reaches(points: Floats, sides: Floats, reaches: Floats) -> None:
+    """How far (3, 8) each prism's points reach toward each side."""
+    for vertex in range(len(points)):
+        x, y, z = points[vertex, 0], points[vertex, 1], points[vertex, 2]
+        prism = int(z > _HULL_CUTS_M[0]) + int(z > _HULL_CUTS_M[1])
+        for side in range(len(sides)):
+            reaches[prism, side] = max(reaches[prism, side], x * sides[side, 0] + y * sides[side, 1])
 
 
 def _hull(points: Floats) -> Floats:
     """Three octagonal prisms, round the legs, the trunk and the head: (48, 3)."""
-    sides = ring_directions(np.arange(8) * np.pi / 4)
-    reaches, heights = sides.astype(np.float32) @ points[:, :2].T, points[:, 2]
-    cuts = heights.min(), 0.5, 1.42, heights.max()
-    corners = []
-    for low, high in pairwise(cuts):
-        reach = reaches[:, (heights >= low) & (heights <= high)].max(axis=1)[:, None]
-        across = (np.roll(reach, -1) - reach * math.sqrt(0.5)) / math.sqrt(0.5)
-        ring = sides * reach + sides[:, ::-1] * [-1, 1] * across
-        corners += [np.column_stack([ring, np.full(8, height)]) for height in (low, high)]
-    return np.concatenate(corners)
+    sides, reaches = ring_directions(np.arange(8) * np.pi / 4), np.full((3, 8), -np.inf)
+    _find_reaches(points, sides, reaches)
+    across = reaches[:, [*range(1, 8), 0]] * math.sqrt(2) - reaches
+    corners = np.empty((3, 2, 8, 3))
+    corners[..., :2] = (sides * reaches[..., None] + sides[:, ::-1] * [-1, 1] * across[..., None])[:, None]
+    corners[..., 2] = np.array(list(pairwise((points[:, 2].min(), *_HULL_CUTS_M, points[:, 2].max()))))[..., None]
+    return corners.reshape(-1, 3)

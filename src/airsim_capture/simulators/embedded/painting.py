@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from airsim_capture.foundation.arrays import Pixels
 from airsim_capture.simulators.embedded.arrays import Floats, Numbers
 
 Span = tuple[float, float]
@@ -31,7 +32,7 @@ class Canvas:
         self.shade = np.ones((side, side), np.float32)
 
     def _plain(self, colour: Floats) -> Floats:
-        return np.repeat(np.tile(np.asarray(colour, np.float32), (1, self.side, 1)), self.side, axis=0)
+        return np.asarray(colour, np.float32).reshape(1, 1, 3).repeat(self.side, axis=1).repeat(self.side, axis=0)
 
     def v(self, heights: Floats) -> Floats:
         return (self.top_m - heights) / (self.top_m - self.bottom_m)
@@ -50,6 +51,16 @@ class Canvas:
         cover = np.empty_like(self.shade)
         cover[:] = coverage
         self.colour = np.asarray(cv2.blendLinear(self._plain(colour), self.colour, cover, 1 - cover), np.float32)
+
+    def paste(self, sheet: Pixels, middle: tuple[float, float], size_m: tuple[float, float]) -> None:
+        """Lay on an RGBA picture whose colours are already multiplied by their opacity. It may cross the back seam."""
+        width = max(round(size_m[0] / self.width_m * self.side), 2)
+        height = max(round(size_m[1] / (self.top_m - self.bottom_m) * self.side), 2)
+        left = round((middle[0] / self.width_m + 0.5) * self.side - width / 2)
+        top = round(float(self.v(np.array(middle[1]))) * self.side - height / 2)
+        where = np.ix_((top + np.arange(height)) % self.side, (left + np.arange(width)) % self.side)
+        ink = cv2.resize(sheet, (width, height), interpolation=cv2.INTER_AREA) / np.float32(255)
+        self.colour[where] = self.colour[where] * (1 - ink[..., 3:]) + ink[..., :3]
 
     def darken(self, amount: Numbers) -> None:
         self.shade *= 1 - amount

@@ -1,31 +1,41 @@
 """The embedded simulator: people in a small town, drawn on the CPU."""
 
+import math
 from collections.abc import Sequence
 from functools import lru_cache
 
-from airsim_capture.foundation.arrays import Floats
+import numpy as np
+
+from airsim_capture.foundation.arrays import Floats, Pixels
 from airsim_capture.foundation.errors import SimulatorError
 from airsim_capture.geometry.boxes import Box
 from airsim_capture.geometry.camera import Camera
 from airsim_capture.people.person import Person
 from airsim_capture.scenes.scene import Light, Place, PlacedPerson, Scene, Spot
 from airsim_capture.simulators.embedded.figures import PosedFigure, build_figure, pose_figure
+from airsim_capture.simulators.embedded.finishing import hazed, over_backdrop
 from airsim_capture.simulators.embedded.renderer.frames import Renderer
-from airsim_capture.simulators.embedded.renderer.inputs import MAX_PEOPLE, Crowd, Daylight
+from airsim_capture.simulators.embedded.renderer.inputs import MAX_PEOPLE, Crowd, Daylight, Layers, Scenery
+from airsim_capture.simulators.embedded.renderer.lighting import HORIZON, ZENITH
 from airsim_capture.simulators.embedded.staging import Sun, gathered, lit_alone
+from airsim_capture.simulators.embedded.world.furnishing import Sightlines, furnished, without_town
 from airsim_capture.simulators.embedded.world.town import PLACES, STAGE, build_town
 from airsim_capture.simulators.protocol import EMBEDDED, Layer, Rendering
+
+LOOK_VERSION = 2
+"""Part of the simulator's name, so that no folder mixes two looks. Raise it when a scene no longer looks the same."""
 
 
 class EmbeddedSimulator:
     """Pixels follow from the scene and the camera alone: not from the window, the thread or earlier calls."""
 
-    name = EMBEDDED
+    name = f"{EMBEDDED}-v{LOOK_VERSION}"
     thread_safe = True
 
     def __init__(self) -> None:
         self.town = build_town()
-        self._renderer = Renderer(self.town)
+        self._sightlines = Sightlines(self.town)
+        self._renderer = Renderer()
         self._figure = lru_cache(MAX_PEOPLE + 1)(build_figure)
         self._daylight = lru_cache(4)(Sun(self.town).daylight)
         self.posed = lru_cache(MAX_PEOPLE + 1)(self._pose)
@@ -43,16 +53,46 @@ class EmbeddedSimulator:
 
     def render(self, scene: Scene, camera: Camera, window: Box, layers: frozenset[Layer] = frozenset()) -> Rendering:
         window = window.clipped(camera.lens.frame)
-        drawn = self._renderer.draw(camera, window, *self.staged(scene), bool(layers))
+        image, drawn = self._draw(scene, camera, window, bool(layers) or scene.light.haze > 0)
+        if scene.bystanders:
+            unlabelled = drawn.instances > len(scene.people)
+            drawn.instances[unlabelled] = 0
+            if layers:
+                drawn.parts[unlabelled] = 0
         return Rendering(
             camera,
             window,
-            drawn.image.reshape(window.height, window.width, 3),
+            image,
             drawn.instances,
-            tuple(seen / covered if covered else 0.0 for covered, seen in drawn.samples.tolist()),
+            tuple(seen / covered if covered else 0.0 for covered, seen in drawn.samples[: len(scene.people)].tolist()),
             drawn.parts if "parts" in layers else None,
             drawn.depth_m if "depth" in layers else None,
         )
+
+    def scenery_seen(self, scene: Scene, camera: Camera) -> Scenery:
+        scenery = self.staged(scene)[0]
+        if scene.backdrop:
+            return without_town(scenery)
+        return self._sightlines.cleared(scenery, camera.pose.position_m, scene.focus_m) if scene.focus_m else scenery
+
+    def _draw(self, scene: Scene, camera: Camera, window: Box, every_layer: bool) -> tuple[Pixels, Layers]:
+        scenery, (_, daylight, crowd) = self.scenery_seen(scene, camera), self.staged(scene)
+
+        def under(sky: Daylight) -> tuple[Pixels, Layers]:
+            drawn = self._renderer.draw(camera, window, scenery, sky, crowd, every_layer)
+            return drawn.image.reshape(window.height, window.width, 3), drawn
+
+        image, drawn = under(_plain_sky(daylight, 0) if scene.backdrop else daylight)
+        if not window.area:
+            return image, drawn
+        depth_m = drawn.depth_m
+        if scene.backdrop:
+            focus_m = scene.focus_m or STAGE.position_m
+            image = over_backdrop(image, under(_plain_sky(daylight, 255))[0], scene.backdrop, camera, window, focus_m)
+            depth_m = np.minimum(depth_m, np.float32(math.dist(camera.pose.position_m, focus_m)))
+        if scene.light.haze > 0:
+            image = hazed(image, depth_m, scene.light.haze, daylight.palette[HORIZON])
+        return image, drawn
 
     def _pose(self, placed: PlacedPerson) -> PosedFigure:
         return pose_figure(self._figure(placed.person), placed)
@@ -60,7 +100,15 @@ class EmbeddedSimulator:
     def _light(self, placed: PlacedPerson, light: Light) -> Crowd:
         return lit_alone(self.posed(placed), self._daylight(light))
 
-    def _stage_scene(self, scene: Scene) -> tuple[Daylight, Crowd]:
-        if len(scene.people) > MAX_PEOPLE:
-            raise SimulatorError(f"A scene of {len(scene.people)} people is too large. Use at most {MAX_PEOPLE}.")
-        return self._daylight(scene.light), gathered([self._lit(placed, scene.light) for placed in scene.people])
+    def _stage_scene(self, scene: Scene) -> tuple[Scenery, Daylight, Crowd]:
+        everyone = (*scene.people, *scene.bystanders)
+        if len(everyone) > MAX_PEOPLE:
+            raise SimulatorError(f"A scene of {len(everyone)} people is too large. Use at most {MAX_PEOPLE}.")
+        crowd = gathered([self._lit(placed, scene.light) for placed in everyone])
+        return furnished(self.town, scene.things), self._daylight(scene.light), crowd
+
+
+def _plain_sky(daylight: Daylight, level: int) -> Daylight:
+    palette = daylight.palette.copy()
+    palette[[HORIZON, ZENITH]] = level
+    return daylight._replace(palette=palette)

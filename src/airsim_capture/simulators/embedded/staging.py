@@ -19,6 +19,8 @@ from airsim_capture.simulators.embedded.renderer.lighting import TOWARD_SUN, lig
 from airsim_capture.simulators.embedded.renderer.shadows import cast_shadows
 
 _TOWN_SHADOW_SIDE = 768
+_SOFT_FROM_OVERCAST = 0.3
+"""Under more cloud than this, shadows are soft, and a map of half the side will do."""
 
 
 class Sun:
@@ -33,9 +35,8 @@ class Sun:
 
     def daylight(self, light: Light) -> Daylight:
         palette = light_palette(light)
-        return Daylight(
-            palette, cast_shadows(self._points, self._triangles, palette[TOWARD_SUN], _TOWN_SHADOW_SIDE, 1.0)
-        )
+        side = _TOWN_SHADOW_SIDE // (2 if light.overcast > _SOFT_FROM_OVERCAST else 1)
+        return Daylight(palette, cast_shadows(self._points, self._triangles, palette[TOWARD_SUN], side, 1.0))
 
 
 def lit_alone(posed: PosedFigure, light: Daylight) -> Crowd:
@@ -50,7 +51,7 @@ def lit_alone(posed: PosedFigure, light: Daylight) -> Crowd:
         light=lit.light,
         triangles=figure.triangles,
         materials=figure.materials,
-        texels=figure.texels,
+        texels=posed.texels,
         spheres=np.array([[*middle, np.linalg.norm(posed.hull - middle, axis=1).max()]]),
         ranges=np.array([[0, 0], [len(posed.points), len(figure.triangles)]]),
         footprints=lit.footprint[None],

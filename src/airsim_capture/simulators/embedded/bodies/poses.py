@@ -1,6 +1,7 @@
-"""Walking, standing and looking at a phone, as one matrix for each bone."""
+"""Walking, standing, cycling and looking at a phone, as one matrix for each bone."""
 
 import math
+from random import Random
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,26 @@ _TOES_UP = (15, 1, 0, 0, -4, -17, -42, -42, -16, 6, 15)
 _HEEL_STRIKE_PHASE = 0.13
 
 _ROLL, _PITCH, _YAW = range(3)
+
+SADDLE_M = (-0.12, 0.96)
+"""Where a rider's hips are: ahead of their spot, and above it."""
+_PEDALS_M = (0.12, 0.59)
+"""What the ankles turn round: ahead of the hips, and below them."""
+_CRANK_M, _THIGH_M, _CALF_M = 0.16, 0.42, 0.395
+
+# For a left arm: the least and greatest roll and pitch of the upper arm, then roll, pitch and yaw of the forearm.
+_GESTURES = {
+    "carrying": ((0, 8), (-18, 10), (0, 0), (-110, -55), (-55, -5)),
+    "at the chest": ((2, 12), (-15, 10), (0, 0), (-155, -120), (-55, -20)),
+    "at the face": ((4, 22), (-62, -35), (-34, -20), (-205, -170), (-15, 0)),
+    "in a pocket": ((5, 11), (8, 18), (-14, -8), (-32, -20), (0, 0)),
+    "behind": ((4, 12), (18, 28), (-42, -25), (10, 22), (0, 0)),
+}
+_GESTURE_ODDS = (9, 3, 1.5, 2, 0.7)
+_GESTURING_ARMS = 0.27
+_WALKING_WITH_PHONE = 0.7
+_SWAY_DEG = ((1, 1.5, 3), (2, 1.5, 6), (3, 7, 20))
+"""The deviations of the pelvis, the chest and the head."""
 
 
 class Gait(NamedTuple):
@@ -58,30 +79,77 @@ def bone_matrices(stance: Stance, gait: Gait, joints: Floats) -> Floats:
 
 def _angles_deg(stance: Stance, gait: Gait) -> Floats:
     """Roll, pitch and yaw (13, 3) of each bone in the figure's axes. A positive pitch swings a limb backward."""
+    draw = Random(stance.variation) if stance.variation else None
+    walks = stance.activity == "walk"
+    if draw:
+        gait = _varied(gait, draw)
+        walks = walks or (stance.activity == "phone" and draw.random() < _WALKING_WITH_PHONE)
     angles = np.zeros((len(bone.PARENTS), 3))
     turn = 2 * math.pi * stance.phase
     angles[bone.CHEST, _PITCH] = gait.stoop_deg
     angles[bone.HEAD] = 0, gait.stoop_deg + 3 * math.sin(5 * turn), 14 * math.sin(3 * turn) ** 3
+    if stance.activity == "cycle":
+        return _cycling(angles, turn)
+    if walks:
+        twist = math.cos(turn - 2 * math.pi * _HEEL_STRIKE_PHASE) * gait.stride
+        angles[bone.PELVIS, _YAW], angles[bone.CHEST, _YAW] = -4 * twist, 3.5 * twist
+    if draw:
+        angles[: bone.HEAD + 1] += [[draw.gauss(0, spread) for spread in row] for row in _SWAY_DEG]
     for side, offset in ((1, 0), (-1, bone.RIGHT)):
         limbs = angles[offset:]
-        if stance.activity == "walk":
+        if walks:
             _walk(limbs, (stance.phase - _HEEL_STRIKE_PHASE + (side < 0) / 2) % 1, gait, side)
         else:
             _stand(limbs, turn, gait, side)
-        limbs[bone.UPPER_ARM, _ROLL] += side * gait.arms_out_deg
-        limbs[bone.FOREARM, _ROLL] += side * (gait.arms_out_deg - 2)
         limbs[bone.FOOT, _YAW] += side * gait.toes_out_deg
-        if gait.has_handbag if side == gait.carrying_side else gait.has_shoulder_bag:
-            limbs[bone.UPPER_ARM : bone.FOREARM + 1, _PITCH] *= 0.35
-            limbs[bone.UPPER_ARM : bone.FOREARM + 1, _ROLL] += side * 4
+        _hang_arm(limbs, gait, side)
         if stance.activity == "phone" and side != gait.carrying_side:
             to_ear = stance.phase % 1 > 0.7
             limbs[bone.UPPER_ARM] = (side * 8, -52, 0) if to_ear else (0, -10, 0)
             limbs[bone.FOREARM] = (-side * 26, -200, 0) if to_ear else (0, -104, -side * 32)
             angles[bone.HEAD] = (0, 4, 0) if to_ear else (0, 22, side * 5)
-    if stance.activity == "walk":
-        twist = math.cos(turn - 2 * math.pi * _HEEL_STRIKE_PHASE) * gait.stride
-        angles[bone.PELVIS, _YAW], angles[bone.CHEST, _YAW] = -4 * twist, 3.5 * twist
+        elif draw and draw.random() < _GESTURING_ARMS and not (gait.has_handbag and side == gait.carrying_side):
+            _gesture(limbs, side, draw)
+    return angles
+
+
+def _varied(gait: Gait, draw: Random) -> Gait:
+    return gait._replace(
+        stride=gait.stride * draw.uniform(0.75, 1.15),
+        arm_swing_deg=gait.arm_swing_deg * draw.uniform(0.4, 1.6),
+        elbow_deg=gait.elbow_deg + draw.uniform(-4, 18),
+        arms_out_deg=gait.arms_out_deg + draw.uniform(-1, 4),
+        stoop_deg=gait.stoop_deg + draw.uniform(-2, 6),
+    )
+
+
+def _hang_arm(limbs: Floats, gait: Gait, side: int) -> None:
+    limbs[bone.UPPER_ARM, _ROLL] += side * gait.arms_out_deg
+    limbs[bone.FOREARM, _ROLL] += side * (gait.arms_out_deg - 2)
+    if gait.has_handbag if side == gait.carrying_side else gait.has_shoulder_bag:
+        limbs[bone.UPPER_ARM : bone.FOREARM + 1, _PITCH] *= 0.35
+        limbs[bone.UPPER_ARM : bone.FOREARM + 1, _ROLL] += side * 4
+
+
+def _gesture(limbs: Floats, side: int, draw: Random) -> None:
+    spans = draw.choices(list(_GESTURES.values()), _GESTURE_ODDS)[0]
+    out, back, roll, pitch, yaw = (draw.uniform(*span) for span in spans)
+    limbs[bone.UPPER_ARM], limbs[bone.FOREARM] = (side * out, back, 0), (side * roll, pitch, side * yaw)
+
+
+def _cycling(angles: Floats, turn: float) -> Floats:
+    angles[bone.PELVIS, _PITCH], angles[bone.CHEST, _PITCH] = 10, 25
+    for side, offset in ((1, 0), (-1, bone.RIGHT)):
+        limbs = angles[offset:]
+        ahead, below = _PEDALS_M[0] + side * _CRANK_M * math.cos(turn), _PEDALS_M[1] + side * _CRANK_M * math.sin(turn)
+        reach, toward = math.hypot(ahead, below), math.degrees(math.atan2(ahead, below))
+        at_hip, at_ankle = (
+            math.degrees(math.acos((near**2 + reach**2 - far**2) / (2 * near * reach)))
+            for near, far in ((_THIGH_M, _CALF_M), (_CALF_M, _THIGH_M))
+        )
+        limbs[bone.THIGH], limbs[bone.CALF] = (side * 3, -toward - at_hip, 0), (0, at_ankle - toward, 0)
+        limbs[bone.UPPER_ARM], limbs[bone.FOREARM] = (side * 6, -35, 0), (side * 2, -56, 0)
+        limbs[bone.FOOT, _PITCH] = 10
     return angles
 
 

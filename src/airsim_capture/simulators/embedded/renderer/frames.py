@@ -72,22 +72,23 @@ def _empty_samples() -> Samples:
 
 
 class Renderer(threading.local):
-    """Draws views of one town. Each thread that uses it gets memory of its own."""
+    """Each thread that uses it gets memory of its own."""
 
-    def __init__(self, town: Scenery) -> None:
-        self._town = town
+    def __init__(self) -> None:
         self._work = Workspace(
             camera=np.zeros((7, 4)),
             samples=_empty_samples(),
             alone=_empty_samples(),
             screen=np.empty((0, 3), np.float32),
-            planes=np.empty((len(town.faces), 6, 3), np.float32),
+            planes=np.empty((0, 6, 3), np.float32),
             shadowing=np.empty(MAX_PEOPLE + 1, np.int64),
             packed=np.empty((2, 4, 4 * BLOCK_COLUMNS), np.int32),
             depths=np.empty((4, 4 * BLOCK_COLUMNS), np.float32),
         )
 
-    def draw(self, camera: Camera, window: Box, light: Daylight, crowd: Crowd, every_layer: bool) -> Layers:
+    def draw(
+        self, camera: Camera, window: Box, town: Scenery, light: Daylight, crowd: Crowd, every_layer: bool
+    ) -> Layers:
         lens, pose, height, width = camera.lens, camera.pose, window.height, window.width
         out = Layers(
             np.empty((height, 3 * width), np.uint8),
@@ -98,9 +99,11 @@ class Renderer(threading.local):
         )
         if len(self._work.screen) < len(crowd.points):
             self._work = self._work._replace(screen=np.empty((2 * len(crowd.points), 3), np.float32))
+        if len(self._work.planes) < len(town.faces):
+            self._work = self._work._replace(planes=np.empty((2 * len(town.faces), 6, 3), np.float32))
         # Copies, because another layout or type of array would be compiled for anew.
         rotation, position = np.array(pose.rotation, float, order="C"), np.array(pose.position_m, float)
         region = int(window.left), int(window.top), int(window.right), int(window.bottom)
         optics = lens.focal_px, lens.width / 2, lens.height / 2
-        _draw(rotation, position, optics, region, self._town, light, crowd, self._work, out)
+        _draw(rotation, position, optics, region, town, light, crowd, self._work, out)
         return out

@@ -41,6 +41,8 @@ class Scenery(NamedTuple):
     """(N, 2): first triangle and end."""
     ground_faces: int
     """This many triangles come first and lie at z = 0, each over the ones before."""
+    fixed_objects: int
+    """This many objects are the town's own. A scene put the rest there, and they are never cleared from the stage."""
 
 
 class Daylight(NamedTuple):

@@ -13,8 +13,9 @@ from airsim_capture.simulators.embedded.renderer.jit import inline, kernel
 from airsim_capture.simulators.embedded.renderer.shadows import ShadowMap, cast_shadows, exposure
 from airsim_capture.simulators.embedded.renderer.textures import pack_atlas
 
-TOWARD_SUN, SUN, SKY, BOUNCE, HORIZON, ZENITH = range(6)
-"""Rows of a palette (6, 3): a unit vector, three linear colours, and the sky as displayed, from 0 to 255."""
+TOWARD_SUN, SUN, SKY, BOUNCE, HORIZON, ZENITH, TOWARD_SIDE, SIDE_TINT = range(8)
+"""Rows of a palette (8, 3): a unit vector, three linear colours, the sky as displayed, from 0 to 255, and the light
+on one side of people, as a vector as long as it is strong and as what it adds to each channel."""
 
 FOOTPRINT_BITS = 7
 """A person's shadow map, and the texture made from it, have a side of 2**7."""
@@ -22,6 +23,7 @@ FOOTPRINT_BITS = 7
 
 def light_palette(light: Light) -> Floats:
     elevation_deg, cloud = light.sun_elevation_deg, min(max(light.overcast, 0.0), 1.0)
+    side = min(max(light.side_light, 0.0), 1.0)
     low, day = ramp(elevation_deg, 32, 2), 0.04 + 0.96 * ramp(elevation_deg, -12, 9)
 
     def blend(noon: tuple[float, ...], dusk: tuple[float, ...], gray: tuple[float, ...]) -> Floats:
@@ -35,6 +37,8 @@ def light_palette(light: Light) -> Floats:
             blend((0.45, 0.43, 0.39), (0.3, 0.28, 0.26), (0.46, 0.45, 0.43)) * day,
             blend((208, 220, 232), (232, 204, 178), (212, 214, 217)) * np.sqrt(day),
             blend((104, 150, 214), (96, 122, 172), (180, 185, 193)) * np.sqrt(day),
+            np.multiply(direction(light.side_heading_deg, 15), 0.8 * side),
+            np.multiply((0.16, 0, -0.2), side * min(max(light.side_warmth, -1.0), 1.0)),
         ]
     )
 
@@ -59,8 +63,10 @@ def _light_vertices(palette: Floats, normals: Floats, openness: Floats, sunlit: 
         facing = facing_sun(palette, x, y, z)
         # The sky is brighter around the sun, which keeps some shape in the shade.
         ambient = (0.22 + 0.78 * openness[vertex]) * (1.05 + 0.2 * facing)
+        side = 1 + palette[TOWARD_SIDE, 0] * x + palette[TOWARD_SIDE, 1] * y + palette[TOWARD_SIDE, 2] * z
         for channel in range(3):
-            light[vertex, channel] = brightness(palette, channel, z, ambient, max(facing, 0.0) * sunlit[vertex])
+            around = ambient * max(side, 0.1) * (1 + side * palette[SIDE_TINT, channel])
+            light[vertex, channel] = brightness(palette, channel, z, around, max(facing, 0.0) * sunlit[vertex])
 
 
 class LitPerson(NamedTuple):

@@ -134,7 +134,9 @@ def draw_town(tiles: Region, town: Scenery, palette: Floats, work: Workspace) ->
     view = work.camera
     for index in range(len(town.objects)):
         upright, sphere = town.objects[index, 0] >= town.ground_faces, town.spheres[index]
-        if not sphere_in_view(view, tiles, sphere) or (upright and _hides_stage(view, sphere)):
+        if not sphere_in_view(view, tiles, sphere) or (
+            upright and index < town.fixed_objects and _hides_stage(view, sphere)
+        ):
             continue
         for face in range(town.objects[index, 0], town.objects[index, 1]):
             planes, normal = work.planes[face], town.faces[face]

@@ -2,14 +2,16 @@
 
 import numpy as np
 
+from airsim_capture.people.person import Look
 from airsim_capture.simulators.embedded.arrays import Floats
 from airsim_capture.simulators.embedded.bodies import landmarks as at
 from airsim_capture.simulators.embedded.bodies.shapes import Tube
 from airsim_capture.simulators.embedded.bodies.skeleton import CHEST, HANDBAG, PELVIS, on_trunk, rigid
-from airsim_capture.simulators.embedded.painting import Canvas
+from airsim_capture.simulators.embedded.painting import Canvas, noise
 from airsim_capture.simulators.embedded.wardrobe.choices import Dice
 from airsim_capture.simulators.embedded.wardrobe.colours import accessory_colour, rgb, shade_of
-from airsim_capture.simulators.embedded.wardrobe.fabrics import Fabric, crease, print_on
+from airsim_capture.simulators.embedded.wardrobe.fabrics import Fabric
+from airsim_capture.simulators.embedded.wardrobe.prints import print_on
 from airsim_capture.simulators.embedded.wardrobe.surfaces import (
     Material,
     Surface,
@@ -23,23 +25,38 @@ from airsim_capture.simulators.embedded.wardrobe.surfaces import (
 from airsim_capture.simulators.embedded.wardrobe.wearer import Wearer
 from airsim_capture.simulators.protocol import Part
 
-_PATTERNS = {"plain": 10, "heather": 2, "blotches": 1, "checks": 0.5, "dots": 0.4, "stripes": 0.4}
+_PATTERNS = {
+    "plain": 10,
+    "heather": 2,
+    "blotches": 0.5,
+    "flowers": 0.6,
+    "camouflage": 0.3,
+    "plaid": 0.5,
+    "dots": 0.4,
+    "stripes": 0.4,
+}
+# Half the width, height and depth.
+_SHOULDER_BAGS_M = {
+    "satchel": ((0.12, 0.19), (0.1, 0.14), (0.035, 0.06)),
+    "purse": ((0.07, 0.12), (0.06, 0.11), (0.025, 0.04)),
+    "tote": ((0.14, 0.2), (0.12, 0.18), (0.04, 0.07)),
+}
 
 
 def luggage(wearer: Wearer, outside: Tube) -> list[Surface]:
     """Whatever the attributes say is carried, fitted over the top's `outside`."""
     attributes = wearer.attributes
     return [
-        *(_backpack(wearer.dice("backpack"), outside) if attributes.backpack else []),
-        *(_shoulder_bag(wearer.dice("bag"), outside, wearer.gait.carrying_side) if attributes.bag else []),
+        *(_backpack(wearer.dice("backpack"), outside, wearer.look) if attributes.backpack else []),
+        *(_shoulder_bag(wearer.dice("bag"), outside, wearer) if attributes.bag else []),
         *(_handbag(wearer.dice("handbag"), wearer) if attributes.handbag else []),
     ]
 
 
-def _cloth_for(box: Floats, colour: Floats, dice: Dice) -> tuple[Canvas, Fabric]:
-    fabric = Fabric.choose(colour, _PATTERNS, dice)
+def _cloth_for(box: Floats, colour: Floats, dice: Dice, look: Look) -> tuple[Canvas, Fabric]:
+    fabric = Fabric.choose(colour, _PATTERNS, dice, look.patterns)
     canvas = fabric.cut(64, 0.8, (float(box[..., 2].min()) - 0.02, float(box[..., 2].max()) + 0.02), dice)
-    crease(canvas, dice, 0.05, 0.04)
+    canvas.darken(0.07 * noise(dice.generator, 64, 12, 6))
     return canvas, fabric
 
 
@@ -81,10 +98,16 @@ def _strap(path: Floats, half_width_m: float, material: Material, lift_m: float 
     return wrap(points, on_trunk(points - [0, 0, 0.03], 0.0), material)
 
 
-def _backpack(dice: Dice, outside: Tube) -> list[Surface]:
-    size = dice.between(0.8, 1.1)
-    depth, width, height = dice.between(0.06, 0.09) * size, 0.158 * size, dice.between(0.2, 0.23) * size
-    middle_m = dice.between(1.33, 1.41) - height
+def _backpack(dice: Dice, outside: Tube, look: Look) -> list[Surface]:
+    """A day pack, a small one, or a flat sack on cords."""
+    kind = dice.weighted({"day": 8, "small": 1.3, "sack": 0.8})
+    size = dice.between(0.68, 0.85) if kind == "small" else dice.between(0.9, 1.15)
+    depth, width, height = (
+        (0.045 if kind == "sack" else dice.between(0.06, 0.1)) * size,
+        0.158 * size,
+        dice.between(0.2, 0.23) * size,
+    )
+    middle_m = dice.between(1.28, 1.41) - height
     spine = outside.at(np.array([middle_m - 0.7 * height, middle_m + 0.5 * height]), np.pi)[:, 0]
     main = rounded_box((depth, width, height), dice.between(0.45, 0.75), dice.between(0.1, 0.3), rows=10)
     pocket = rounded_box((0.035, width * 0.72, height * 0.42), 0.65, 0.08, rows=7) + np.array(
@@ -95,11 +118,15 @@ def _backpack(dice: Dice, outside: Tube) -> list[Surface]:
     )
     for box in (main, pocket):
         box[..., 0] += (box[..., 2] - middle_m) * (spine[1] - spine[0]) / (1.2 * height)
-    canvas, fabric = _cloth_for(main, accessory_colour(dice), dice)
+    canvas, fabric = _cloth_for(main, accessory_colour(dice), dice, look)
     if dice.chance(0.3):
         canvas.paint(canvas.box(heights=(0, middle_m - dice.one_of((0.0, 0.7)) * height)), fabric.trim)
-    if dice.chance(0.5):
-        print_on(canvas, (0, middle_m + 0.45 * height), (0.08, 0.05), fabric.colour, dice)
+    if dice.chance(0.3):
+        edge_m = dice.between(0.07, 0.15)
+        canvas.paint(canvas.box((edge_m, edge_m + dice.between(0.015, 0.1)), mirrored=True), fabric.accent)
+    if look.prints and dice.chance(0.5):
+        size_m = (0.18, 0.16) if kind == "sack" else (dice.between(0.05, 0.11), 0.05)
+        print_on(canvas, (0, middle_m + 0.4 * height), size_m, fabric.colour, dice)
     zips = canvas.box((0.15, 0.162), mirrored=True) + canvas.box(
         (-0.15, 0.15), (middle_m - 0.13 * height, middle_m - 0.08 * height)
     )
@@ -110,16 +137,18 @@ def _backpack(dice: Dice, outside: Tube) -> list[Surface]:
         [outside.at(np.array([middle_m - 0.75 * height, 1.09, 1.14]), np.array([2.4, 1.65, 1.15])), path]
     )
     webbing = _plain(fabric.colour * 0.85 if dice.chance(0.6) else rgb(0x1C1C20), Part.BACKPACK)
-    straps = _strap(path, dice.between(0.018, 0.029), webbing).pair()
-    return [wrap(main, rigid(main, CHEST), material), wrap(pocket, rigid(pocket, CHEST), material), *straps]
+    straps = _strap(path, 0.008 if kind == "sack" else dice.between(0.02, 0.033) * size, webbing).pair()
+    boxes = [main] if kind == "sack" else [main, pocket]
+    return [*(wrap(box, rigid(box, CHEST), material) for box in boxes), *straps]
 
 
-def _shoulder_bag(dice: Dice, outside: Tube, handbag_side: int) -> list[Surface]:
-    """It hangs at the hip, just before or behind the arm, from the same shoulder or across the chest."""
-    side, across_chest = -handbag_side, dice.chance(0.6)
-    width, height, depth = dice.between(0.09, 0.17), dice.between(0.075, 0.125), dice.between(0.03, 0.05)
-    bearing = dice.one_of((0.8, 2.2, 2.35)) if across_chest else dice.between(2.1, 2.3)
-    middle_m = dice.between(0.88, 0.97) if across_chest else dice.between(0.92, 1.04)
+def _shoulder_bag(dice: Dice, outside: Tube, wearer: Wearer) -> list[Surface]:
+    """It hangs just before or behind the arm, from the same shoulder or across the chest."""
+    kind = dice.weighted({"satchel": 4, "purse": 3, "tote": 4 if wearer.female else 0.5})
+    side, across_chest = -wearer.gait.carrying_side, dice.chance(0.75) and kind != "tote"
+    width, height, depth = (dice.between(*span) for span in _SHOULDER_BAGS_M[kind])
+    bearing = dice.one_of((0.7, 0.9, 2.2, 2.45)) if across_chest else dice.between(1.9, 2.3)
+    middle_m = dice.between(0.86, 0.99) if across_chest else dice.between(0.92, 1.06)
     anchor = outside.at(max(middle_m, 0.93), side * bearing, depth * 0.9)
     anchor[2] = middle_m
     box = (
@@ -132,7 +161,9 @@ def _shoulder_bag(dice: Dice, outside: Tube, handbag_side: int) -> list[Surface]
         )
         + anchor
     )
-    canvas, fabric = _cloth_for(box, accessory_colour(dice), dice)
+    canvas, fabric = _cloth_for(box, accessory_colour(dice), dice, wearer.look)
+    if wearer.look.prints and kind == "tote" and dice.chance(0.4):
+        print_on(canvas, (0, middle_m), (0.16, 0.15), fabric.colour, dice)
     canvas.darken(0.4 * canvas.box(heights=(middle_m - 0.012, middle_m)) * dice.chance(0.7))
     canvas.paint(canvas.box((-0.02, 0.02), (middle_m - 0.02, middle_m + 0.01)), fabric.trim)
     shoulder_y = side * (-0.095 if across_chest else 0.125)
@@ -141,21 +172,23 @@ def _shoulder_bag(dice: Dice, outside: Tube, handbag_side: int) -> list[Surface]
     path = np.concatenate(
         [_taut(outside, over[0], ends[0], side)[::-1], over, _taut(outside, over[-1], ends[1], -side)]
     )
-    strap = _strap(path, dice.between(0.009, 0.02), _plain(fabric.colour * 0.8, Part.BAG), 0.012)
+    strap = _strap(
+        path, 0.008 if kind == "purse" else dice.between(0.012, 0.025), _plain(fabric.colour * 0.8, Part.BAG), 0.012
+    )
     return [wrap(box, rigid(box, PELVIS), Material(canvas, Part.BAG)), strap]
 
 
 def _handbag(dice: Dice, wearer: Wearer) -> list[Surface]:
-    side, shopping = wearer.gait.carrying_side, dice.chance(0.35)
-    width, depth = dice.between(0.12, 0.18), dice.between(0.035, 0.06)
+    side, shopping = wearer.gait.carrying_side, dice.chance(0.45)
+    width, depth = dice.between(0.1, 0.2), dice.between(0.03, 0.075)
     height = dice.between(0.14, 0.18) if shopping else dice.between(0.09, 0.13)
     hand = wearer.body.arm.centre(at.FINGERTIPS + 0.04) * [1, side, 1]
     drop_m = dice.between(0.08, 0.13)
-    box = rounded_box((depth, width, height), dice.between(0.7, 0.95), dice.between(0.02, 0.25))
+    box = rounded_box((depth, width, height), dice.between(0.35 if shopping else 0.7, 0.95), dice.between(0.02, 0.35))
     box = turned(box, side * np.pi / 2) + hand + [0, side * 0.012, -drop_m - height]
     colour = shade_of("white", dice) if dice.chance(0.4) and shopping else accessory_colour(dice)
-    canvas, fabric = _cloth_for(box, colour, dice)
-    if shopping:
+    canvas, fabric = _cloth_for(box, colour, dice, wearer.look)
+    if shopping and wearer.look.prints:
         print_on(canvas, (0, float(box[..., 2].mean())), (0.14, 0.12), colour, dice)
     else:
         canvas.darken(0.35 * canvas.box(heights=(hand[2] - drop_m - 0.07, hand[2] - drop_m - 0.06)))

@@ -11,7 +11,7 @@ from airsim_capture.simulators.embedded.bodies.skeleton import on_left_leg, on_t
 from airsim_capture.simulators.embedded.painting import Canvas, noise
 from airsim_capture.simulators.embedded.wardrobe.choices import Dice
 from airsim_capture.simulators.embedded.wardrobe.colours import garment_colour, rgb, shade_of
-from airsim_capture.simulators.embedded.wardrobe.fabrics import Fabric, crease
+from airsim_capture.simulators.embedded.wardrobe.fabrics import Fabric
 from airsim_capture.simulators.embedded.wardrobe.surfaces import (
     Material,
     Surface,
@@ -26,6 +26,8 @@ from airsim_capture.simulators.embedded.wardrobe.wearer import Wearer
 from airsim_capture.simulators.protocol import Part
 
 LEG_ROWS = (1.0, 0.95, 0.9, 0.85, 0.8, 0.75, 0.68, 0.6, 0.53, 0.48, 0.43, 0.37, 0.3, 0.22, 0.16, 0.11)
+_TROUSER_PATTERNS = {"plain": 14, "heather": 2, "camouflage": 0.4, "flowers": 0.2, "pinstripes": 0.2}
+_SHORTS_PATTERNS = {"checks": 0.9, "plaid": 0.9, "flowers": 0.6}
 
 
 class Bottom(NamedTuple):
@@ -49,9 +51,10 @@ def _trousers(wearer: Wearer, start_m: float) -> Bottom:
     short = wearer.attributes.lower_length == "short"
     jeans = {"blue": 12, "black": 2, "gray": 1.5}.get(label, 0.3)
     kind = dice.weighted({"jeans": jeans, "plain": 4, "sports": 1.6, "cargo": 0.7})
-    loose = dice.between(0, 1) ** 2 if wearer.female else dice.between(0.25, 1)
+    loose = 1.2 * dice.between(0, 1) ** 2 if wearer.female else dice.between(0.3, 1.35)
     if short:
-        hem_m = dice.between(0.62, 0.73) if wearer.female and dice.chance(0.75) else dice.between(0.43, 0.58)
+        hems_m = {(0.62, 0.74): 7 if wearer.female else 0.3, (0.44, 0.6): 2 if wearer.female else 8, (0.33, 0.44): 1.5}
+        hem_m = dice.between(*dice.weighted(hems_m))
     else:
         hem_m = dice.between(0.11, 0.17) if dice.chance(0.4 if wearer.female else 0.12) else 0.075
     heights = leg.heights[:, None]
@@ -63,16 +66,20 @@ def _trousers(wearer: Wearer, start_m: float) -> Bottom:
     radii += folds(leg, dice, 0.13) * (0.002 + 0.009 * loose) * ramp(heights, at.HIP, 0.65)
     points = hemmed(leg.with_radii(radii).points(rows_between(start_m, hem_m, LEG_ROWS)), 0.4)
 
-    colour = shade_of("denim", dice) if (kind, label) == ("jeans", "blue") else garment_colour(label, "lower", dice)
-    patterns = {"plain": 12, "heather": 2, "checks": 1.2 * short, "blotches": 0.9 * short + 0.2}
-    fabric = Fabric.choose(colour, {"denim": 1} if kind == "jeans" else patterns, dice)
-    canvas = fabric.cut(128, 0.5, (hem_m - 0.03, 1.1), dice)
-    _paint_trousers(canvas, kind, fabric, hem_m, dice)
-    bunched = sum(np.exp(-(((canvas.z - z) / reach) ** 2)) for z, reach in ((0.8, 0.07), (at.KNEE, 0.08), (0.12, 0.1)))
-    crease(canvas, dice, 0.03 + 0.06 * loose, 0.025 + 0.09 * bunched)
+    dye = wearer.dice("bottom colour")
+    colour = (
+        shade_of("denim", dye, "lower") if (kind, label) == ("jeans", "blue") else garment_colour(label, "lower", dye)
+    )
+    patterns = _TROUSER_PATTERNS | (_SHORTS_PATTERNS if short else {})
+    fabric = Fabric.choose(colour, {"denim": 1} if kind == "jeans" else patterns, dice, wearer.look.patterns)
+    canvas = fabric.from_picture(wearer.look.bottom).cut(128, 0.5, (hem_m - 0.03, 1.1), dice)
+    if not wearer.look.bottom:
+        _paint_trousers(canvas, kind, fabric, hem_m, dice)
+    depth = min(dice.between(0.5, 0.8) + 0.3 * loose, 1.1)
+    material = Material(canvas, Part.LOWER, drape="shorts" if short else "trousers", fold_depth=depth)
     trunk = wearer.body.trunk
     outline = trunk.with_radii(trunk.radii + ease_m + 0.012 * loose * ramp(trunk.heights[:, None], at.HIP, 0.75))
-    return Bottom(wrap(points, on_left_leg(points), Material(canvas, Part.LOWER)).pair(), outline, hem_m, False)
+    return Bottom(wrap(points, on_left_leg(points), material).pair(), outline, hem_m, False)
 
 
 def _paint_trousers(canvas: Canvas, kind: str, fabric: Fabric, hem_m: float, dice: Dice) -> None:
@@ -107,7 +114,7 @@ def _paint_trousers(canvas: Canvas, kind: str, fabric: Fabric, hem_m: float, dic
 
 def _skirt(wearer: Wearer, start_m: float, dress_fabric: Fabric | None) -> Bottom:
     dice, trunk = wearer.dice("skirt"), wearer.body.trunk
-    hem_m = dice.between(0.5, 0.68) if wearer.attributes.lower_length == "short" else dice.between(0.14, 0.3)
+    hem_m = dice.between(0.45, 0.68) if wearer.attributes.lower_length == "short" else dice.between(0.14, 0.3)
     flare = dice.one_of((0.0, 0.06, 0.12, 0.2)) * (1 if hem_m > 0.4 else 0.4)
     fall = np.maximum(0.97 - trunk.heights[:, None], 0)
     pleats = folds(trunk, dice, 1.5) * 0.6 + 0.4 * (np.arange(len(trunk.angles)) % 2)
@@ -115,17 +122,21 @@ def _skirt(wearer: Wearer, start_m: float, dress_fabric: Fabric | None) -> Botto
     outline = trunk.with_radii(radii + pleats * (0.008 + 0.14 * flare) * ramp(fall, 0.03, 0.4))
     points = outline.points(np.linspace(start_m, hem_m, 9 if hem_m > 0.4 else 12)[:, None])
 
-    colour = garment_colour(str(wearer.attributes.lower_color), "lower", dice)
-    patterns = {"plain": 10, "denim": 1, "blotches": 2, "dots": 1.2, "checks": 1, "stripes": 0.8}
-    fabric = dress_fabric or Fabric.choose(colour, patterns, dice)
+    colour = garment_colour(str(wearer.attributes.lower_color), "lower", wearer.dice("bottom colour"))
+    patterns = {"plain": 12, "denim": 1, "blotches": 0.8, "flowers": 2, "dots": 1.2, "plaid": 1, "stripes": 0.8}
+    fabric = dress_fabric or Fabric.choose(colour, patterns, dice, wearer.look.patterns).from_picture(
+        wearer.look.bottom
+    )
     canvas = fabric.cut(128, 1.1, (hem_m - 0.03, 1.1), dice)
     if dice.chance(0.2):
         canvas.paint(canvas.box(heights=(hem_m + 0.02, hem_m + 0.045)), fabric.trim)
     if flare > 0.05 and dice.chance(0.4):
         canvas.darken(0.13 * np.sin(canvas.x * (2 * np.pi * 24 / canvas.width_m)) * ramp(canvas.z, 1.0, 0.85))
-    crease(canvas, dice, (0.06 + 0.5 * flare) * ramp(canvas.z, 1.15, 0.7), 0.025)
+    if dice.chance(0.15):  # Tiers.
+        canvas.darken(0.25 * ramp((canvas.z - hem_m) % dice.between(0.1, 0.2), 0.06, 0.2))
+    material = Material(canvas, Part.LOWER, drape="skirt", fold_depth=0.6 + 2.5 * flare)
     points = hemmed(points, 0.3)
-    skirt = wrap(points, on_trunk(points, 0.55, 0.16), Material(canvas, Part.LOWER), arc_shares(points[2]))
+    skirt = wrap(points, on_trunk(points, 0.55, 0.16), material, arc_shares(points[2]))
     return Bottom([skirt], outline, hem_m, True)
 
 

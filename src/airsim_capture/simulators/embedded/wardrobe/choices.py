@@ -1,6 +1,8 @@
 """Random choices. Each aspect of a look has its own stream, so that changing one attribute changes only its own."""
 
+from bisect import bisect
 from collections.abc import Mapping, Sequence
+from itertools import accumulate
 from typing import TypeVar
 
 import numpy as np
@@ -25,8 +27,8 @@ class Dice:
         return options[int(self.generator.random() * len(options))]
 
     def weighted(self, odds: Mapping[Option, float]) -> Option:
-        totals = np.cumsum(list(odds.values()))
-        return list(odds)[int(np.searchsorted(totals, self.generator.random() * totals[-1], side="right"))]
+        totals = list(accumulate(odds.values()))
+        return list(odds)[bisect(totals, self.generator.random() * totals[-1])]
 
     def normal(self, *shape: int) -> Floats:
         return self.generator.standard_normal(shape, np.float32)

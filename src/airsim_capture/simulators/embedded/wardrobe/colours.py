@@ -1,23 +1,75 @@
 """The shades that each colour label stands for, and the colours of skin, hair and everything unlabelled."""
 
+import colorsys
+from typing import NamedTuple
+
 import numpy as np
 
 from airsim_capture.simulators.embedded.arrays import Floats
+from airsim_capture.simulators.embedded.painting import Span
 from airsim_capture.simulators.embedded.wardrobe.choices import Dice
 
-SHADES = {
-    "black": (0x1B1B1E, 0x222226, 0x29292C, 0x1E2027, 0x171719),
-    "white": (0xECECEA, 0xE4E2DB, 0xE0E3E9, 0xE8E8EA, 0xDEDCD6),
-    "red": (0xB02228, 0x982029, 0xC43832, 0x80202A, 0xBC2E40),
-    "purple": (0x683E8C, 0x8A68AC, 0x56346C, 0xA48AC4, 0x7E3A82),
-    "yellow": (0xF0C830, 0xF2DA6C, 0xE4B62C, 0xF2D448, 0xF0DC88),
-    "gray": (0x808082, 0x9C9C9F, 0x5E6064, 0xA9AAAD, 0x6C6D70, 0x8B8F95),
-    "blue": (0x2C4C94, 0x4876B8, 0x86AAD4, 0x2A3C6C, 0x308CC0, 0x5C80AC),
-    "green": (0x307848, 0x54683E, 0x70AE7C, 0x2C8C70, 0x8AB458, 0x2E5840, 0x94C8AA),
-    "pink": (0xE29AAE, 0xE8B4C0, 0xD86890, 0xDC8498),
-    "brown": (0x6E4E34, 0x927652, 0xA88E68, 0x58402E, 0x826444),
-    "orange": (0xDC7430, 0xE48E50, 0xC8602C),
-    "denim": (0x3A5478, 0x2C3E60, 0x54749C, 0x7492B4, 0x30486E, 0x446490),
+
+class _Shades(NamedTuple):
+    odds_above: float
+    odds_below: float
+    """People wear duller colours on their legs."""
+    hue_deg: Span
+    saturation: Span
+    value: Span
+
+
+_SHADES = {
+    "black": (_Shades(3, 3, (200, 280), (0, 0.14), (0.08, 0.17)), _Shades(1, 1, (215, 235), (0.2, 0.45), (0.11, 0.19))),
+    "white": (
+        _Shades(5, 3, (0, 360), (0, 0.025), (0.86, 0.96)),
+        _Shades(1.5, 3, (35, 55), (0.04, 0.12), (0.82, 0.94)),  # cream
+        _Shades(1.5, 1, (200, 240), (0.03, 0.09), (0.85, 0.95)),
+    ),
+    "gray": (
+        _Shades(4, 3, (0, 360), (0, 0.04), (0.3, 0.7)),
+        _Shades(2, 3, (195, 235), (0.05, 0.13), (0.29, 0.66)),
+        _Shades(1, 2, (25, 110), (0.04, 0.14), (0.3, 0.66)),
+    ),
+    "red": (
+        _Shades(4, 1, (349, 364), (0.72, 0.92), (0.6, 0.9)),
+        _Shades(3, 3, (342, 358), (0.55, 0.78), (0.33, 0.58)),  # wine
+        _Shades(1.5, 1, (358, 370), (0.6, 0.8), (0.82, 0.95)),  # coral
+    ),
+    "purple": (
+        _Shades(3, 3, (262, 302), (0.45, 0.76), (0.32, 0.68)),
+        _Shades(1.3, 1, (256, 295), (0.2, 0.38), (0.58, 0.86)),  # lilac
+    ),
+    "yellow": (_Shades(3, 1, (44, 56), (0.66, 0.94), (0.8, 0.96)), _Shades(2, 3, (45, 59), (0.27, 0.55), (0.8, 0.95))),
+    "blue": (
+        _Shades(2, 1, (210, 228), (0.55, 0.82), (0.48, 0.8)),
+        _Shades(2, 5, (214, 232), (0.36, 0.62), (0.26, 0.42)),  # navy
+        _Shades(3, 1, (200, 222), (0.2, 0.42), (0.7, 0.92)),  # sky
+        _Shades(2, 0.6, (192, 206), (0.5, 0.82), (0.55, 0.86)),  # azure
+        _Shades(1, 2, (195, 222), (0.24, 0.5), (0.32, 0.62)),  # slate
+    ),
+    "green": (
+        _Shades(3, 0.6, (122, 156), (0.55, 0.88), (0.42, 0.74)),
+        _Shades(1.5, 4, (78, 110), (0.22, 0.48), (0.28, 0.52)),  # olive
+        _Shades(2, 1, (115, 168), (0.19, 0.38), (0.66, 0.88)),  # mint
+        _Shades(2, 2, (158, 170), (0.42, 0.8), (0.34, 0.7)),  # teal
+        _Shades(1, 0.3, (80, 104), (0.42, 0.72), (0.62, 0.85)),  # lime
+        _Shades(1, 1.5, (130, 165), (0.35, 0.6), (0.24, 0.38)),
+    ),
+    "pink": (
+        _Shades(3, 3, (335, 359), (0.19, 0.4), (0.72, 0.95)),
+        _Shades(2, 1.5, (330, 350), (0.42, 0.56), (0.8, 0.95)),
+    ),
+    "brown": (
+        _Shades(1, 3, (26, 42), (0.22, 0.42), (0.48, 0.7)),  # khaki
+        _Shades(1, 1.5, (18, 36), (0.28, 0.55), (0.27, 0.5)),
+        _Shades(0.5, 0.5, (24, 36), (0.45, 0.62), (0.5, 0.68)),  # tan
+    ),
+    "orange": (_Shades(2, 1, (15, 30), (0.68, 0.88), (0.84, 0.97)), _Shades(1, 1, (17, 28), (0.38, 0.6), (0.86, 0.96))),
+    "denim": (
+        _Shades(2, 3, (208, 226), (0.3, 0.55), (0.26, 0.45)),
+        _Shades(2, 2, (203, 218), (0.24, 0.45), (0.45, 0.72)),
+    ),
 }
 _UNLABELLED = {"upper": ("pink", "pink", "orange", "brown"), "lower": ("red", "orange")}
 _TRIMS = {
@@ -33,29 +85,28 @@ _TRIMS = {
 }
 _BAGS = {"black": 9, "gray": 2, "brown": 3, "denim": 2, "blue": 1.5, "red": 1.5, "white": 1.2, "pink": 1, "green": 0.8,
          "purple": 0.6, "yellow": 0.5, "orange": 0.5}  # fmt: skip
-_SKIN = np.array([(226, 190, 168), (212, 171, 144), (196, 153, 123), (176, 130, 98), (132, 92, 66), (88, 60, 46)]) / 255
-_HAIR = {0x171515: 10, 0x221A17: 6, 0x38271D: 4, 0x553A26: 2.5, 0x7C5A36: 1.2, 0xB08F5C: 1, 0x7A3C22: 0.5}
+_SKIN = np.array([(220, 184, 164), (204, 163, 140), (186, 144, 119), (166, 123, 96), (128, 90, 68), (88, 60, 46)]) / 255
+_HAIR = {0x171515: 20, 0x221A17: 9, 0x38271D: 4, 0x553A26: 2, 0x7C5A36: 0.9, 0xB08F5C: 0.7, 0x7A3C22: 0.4}
 
 
 def rgb(code: int) -> Floats:
     return np.array([code >> 16, code >> 8 & 255, code & 255], np.float32) / 255
 
 
-def shade_of(name: str, dice: Dice) -> Floats:
-    colour = rgb(dice.one_of(SHADES[name]))
-    spread = 0.008 if name in ("black", "white", "gray") else 0.018
-    faded = colour + (colour.mean() - colour) * dice.between(0.04, 0.26)
-    return np.asarray(
-        faded
-        * dice.between(0.96 if name in ("white", "yellow") else 0.86, 1.02)
-        * (1 + spread * dice.normal(3).clip(-2, 2))
-    )
+def shade_of(name: str, dice: Dice, half: str = "upper") -> Floats:
+    shades = dice.weighted({each: each.odds_above if half == "upper" else each.odds_below for each in _SHADES[name]})
+    hue_deg, saturation, value = (dice.between(*span) for span in (shades.hue_deg, shades.saturation, shades.value))
+    return np.array(colorsys.hsv_to_rgb(hue_deg / 360 % 1, saturation, value), np.float32)
 
 
 def garment_colour(label: str, half: str, dice: Dice) -> Floats:
     """`other` is a colour that this half of the body has no label for."""
     unlabelled = dice.one_of(_UNLABELLED[half])
-    return shade_of(unlabelled if label == "other" else label, dice)
+    return shade_of(unlabelled if label == "other" else label, dice, half)
+
+
+def bright_colour(dice: Dice) -> Floats:
+    return shade_of(dice.one_of(("red", "red", "blue", "blue", "yellow", "green", "orange", "pink", "purple")), dice)
 
 
 def trim_colour(against: Floats, dice: Dice) -> Floats:

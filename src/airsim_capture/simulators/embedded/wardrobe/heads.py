@@ -39,7 +39,7 @@ class Hairstyle(NamedTuple):
     ends_m: float
 
     def hairline(self, angles: Floats) -> Floats:
-        ears = 1.592 if self.kind in ("crop", "mop", "curls") else 1.58
+        ears = 1.592 if self.kind in ("crop", "mop", "curls", "thinning") else 1.58
         heights = (self.fringe_m, self.fringe_m + 0.002, min(self.fringe_m, 1.625), 1.565, ears, 1.55, 1.52, 1.51)
         return np.asarray(np.interp(np.abs(angles), (0, 0.55, 0.95, 1.3, 1.6, 2.0, 2.4, np.pi), heights))
 
@@ -68,12 +68,15 @@ def _choose_hair(wearer: Wearer) -> Hairstyle:
         kind = dice.weighted({"loose": 3, "forward": 3, "ponytail": 4})
     else:
         kind = dice.weighted(
-            {"bob": 7, "mop": 2, "curls": 0.6} if wearer.female else {"crop": 4, "mop": 6, "curls": 0.8}
+            {"bob": 7, "mop": 2, "curls": 0.6}
+            if wearer.female
+            else {"crop": 4, "mop": 7, "curls": 0.5, "thinning": 0.5}
         )
-    volume_m = {"crop": 0.007, "mop": 0.018, "curls": 0.024, "ponytail": 0.009}.get(kind, 0.014) * dice.between(
-        0.8, 1.2
-    )
+    volume_m = {"crop": 0.009, "thinning": 0.005, "mop": 0.021, "curls": 0.026, "ponytail": 0.011}.get(
+        kind, 0.018
+    ) * dice.between(0.8, 1.2)
     fringe_m = dice.between(1.605, 1.625) if dice.chance(0.45) and kind != "crop" else dice.between(1.638, 1.655)
+    fringe_m = dice.between(1.675, 1.692) if kind == "thinning" else fringe_m
     return Hairstyle(kind, volume_m, fringe_m, dice.between(1.485, 1.52) if kind == "bob" else dice.between(1.19, 1.35))
 
 
@@ -91,7 +94,7 @@ def _paint_face(wearer: Wearer, style: Hairstyle) -> Canvas:
     )
     brow_m = dice.between(0.0022, 0.0032) + 0.0012 * (not wearer.female)
     canvas.paint(0.85 * canvas.oval(0.029, at.EYES + 0.019, 0.019, brow_m, 0.6), wearer.hair * 0.8)
-    if dice.chance(0.2) and not wearer.female:
+    if dice.chance(0.12) and not wearer.female:
         beard = ramp(canvas.z - 0.45 * np.abs(canvas.x), 1.526, 1.516) * ramp(np.abs(canvas.x), 0.11, 0.09)
         canvas.paint(beard * dice.between(0.2, 0.8), wearer.hair)
     canvas.paint(
@@ -101,7 +104,7 @@ def _paint_face(wearer: Wearer, style: Hairstyle) -> Canvas:
     if dice.chance(0.25):
         rims = canvas.oval(0.028, at.EYES, 0.024, 0.016, 0.15) - canvas.oval(
             0.028, at.EYES - 0.001, 0.02, 0.012, 0.15
-        ) * dice.one_of((0.85, 0.85, 0))
+        ) * dice.one_of((0.85,) * 7 + (0,))
         canvas.paint(np.maximum(rims, canvas.box((0.05, 0.13), (1.588, 1.593), mirrored=True)), rgb(0x1C1A1C))
     hairline = style.hairline(canvas.x * (2 * np.pi / _GIRTH_M))
     canvas.paint(ramp(canvas.z, hairline - 0.008, hairline + 0.002), wearer.hair)

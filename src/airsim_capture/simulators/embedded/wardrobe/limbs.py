@@ -50,10 +50,13 @@ _SHOE_COLOURS = {
     "gray": 3,
     "brown": 2,
     "denim": 1.5,
-    "blue": 0.8,
-    "red": 1,
-    "pink": 0.3,
-    "green": 0.3,
+    "blue": 1.5,
+    "red": 1.2,
+    "pink": 0.6,
+    "green": 0.5,
+    "yellow": 0.3,
+    "orange": 0.3,
+    "purple": 0.2,
 }
 
 
@@ -87,9 +90,9 @@ def shoes(wearer: Wearer, bottom: Bottom) -> list[Surface]:
     dice, leg = wearer.dice("shoes"), wearer.body.leg
     bare_legs = bottom.hem_m > 0.2
     kind = dice.weighted(
-        {"trainers": 10, "leather": 2.5, "sandals": 0.2 + 1.8 * bare_legs + 0.8 * wearer.female, "boots": 0.7}
+        {"trainers": 10, "leather": 2.5, "sandals": 0.4 + 3.5 * bare_legs + 2.5 * wearer.female, "boots": 0.7}
     )
-    size = dice.between(0.95, 1.03) * (0.9 if wearer.female else 1) * (0.9 if kind == "sandals" else 1)
+    size = dice.between(0.9, 1.0) * (0.9 if wearer.female else 1) * (0.9 if kind == "sandals" else 1)
     around = ring_directions(np.linspace(-np.pi, np.pi, len(leg.angles)))
     around = np.sign(around.round(9)) * np.abs(around) ** 0.8
     heights, heel, toe, half_width = _LAST.T[..., None]
@@ -122,7 +125,7 @@ def _paint_shoe(kind: str, skin: Floats, dice: Dice) -> Canvas:
         trim = trim_colour(colour, dice)
         canvas.paint(canvas.box((0.08, 0.13), (0.035, 0.055), mirrored=True) * dice.one_of((0, 0.6, 1)), trim)
         canvas.paint(canvas.box((-0.02, 0.02), (0.052, 0.088)) * ramp(np.sin(canvas.z * 600), -0.5, 0.5) * 0.7, trim)
-        sole = rgb(0xE2E0DA) if dice.chance(0.7) else sole
+        sole = rgb(0xE2E0DA) if dice.chance(0.6) else trim if dice.chance(0.35) else sole
     canvas.paint(canvas.box(heights=(-1, 0.014 if kind == "leather" else 0.022)), sole)
     canvas.darken(0.45 * canvas.box(heights=(-1, 0.003)))
     return canvas

@@ -12,7 +12,10 @@ from airsim_capture.simulators.embedded.bodies.shapes import Tube, ring_directio
 from airsim_capture.simulators.embedded.bodies.skeleton import MIRRORED
 from airsim_capture.simulators.embedded.painting import Canvas
 from airsim_capture.simulators.embedded.wardrobe.choices import Dice
+from airsim_capture.simulators.embedded.wardrobe.folds import Drape
 from airsim_capture.simulators.protocol import Part
+
+_NEXT, _LAST = np.array([1, 2, 0]), np.array([2, 0, 1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +23,8 @@ class Material:
     canvas: Canvas
     part: Part
     sheen: float = 0.1
+    drape: Drape | None = None
+    fold_depth: float = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +63,7 @@ def arc_shares(ring: Floats) -> Floats:
 
 
 def _cross(a: Floats, b: Floats) -> Floats:
-    return np.asarray(a[..., [1, 2, 0]] * b[..., [2, 0, 1]] - a[..., [2, 0, 1]] * b[..., [1, 2, 0]])
+    return np.asarray(a.take(_NEXT, -1) * b.take(_LAST, -1) - a.take(_LAST, -1) * b.take(_NEXT, -1))
 
 
 def unit(vectors: Floats) -> Floats:

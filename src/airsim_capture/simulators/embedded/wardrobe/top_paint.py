@@ -1,4 +1,4 @@
-"""What is printed, sewn and creased on a top. The chest is at x = 0 and the spine at both edges."""
+"""What is printed and sewn on a top. The chest is at x = 0 and the spine at both edges."""
 
 import numpy as np
 
@@ -8,21 +8,25 @@ from airsim_capture.simulators.embedded.bodies.shapes import Tube
 from airsim_capture.simulators.embedded.painting import Canvas
 from airsim_capture.simulators.embedded.wardrobe.choices import Dice
 from airsim_capture.simulators.embedded.wardrobe.colours import trim_colour
-from airsim_capture.simulators.embedded.wardrobe.fabrics import crease, print_on
+from airsim_capture.simulators.embedded.wardrobe.fabrics import PLAIN
+from airsim_capture.simulators.embedded.wardrobe.prints import print_on
 from airsim_capture.simulators.embedded.wardrobe.surfaces import Material
 from airsim_capture.simulators.embedded.wardrobe.tops import Cut, trunk_across
+from airsim_capture.simulators.embedded.wardrobe.wearer import Wearer
 from airsim_capture.simulators.protocol import Part
 
-_DESIGNS = {"none": 16, "yoke": 1, "band": 1.4, "sides": 0.8, "sleeves": 1, "ringer": 1.5, "shoulder stripes": 1.2}
+_DESIGNS = {"none": 22, "yoke": 1, "band": 1.4, "sides": 0.8, "raglan": 1.2, "ringer": 1.6, "shoulder stripes": 1.2,
+            "two-tone": 0.7, "sash": 0.3, "chevron": 0.3, "stripe": 0.4, "layered": 0.7}  # fmt: skip
 
 
-def paint_top(cut: Cut, outside: Tube, dice: Dice) -> tuple[Material, Material, Material]:
+def paint_top(wearer: Wearer, cut: Cut, outside: Tube) -> tuple[Material, Material, Material]:
     """The materials of the body, the sleeves and the collar."""
+    dice = wearer.dice("top paint")
     fabric, cuff_m = cut.fabric, cut.cuff_m or at.CHEST
     body = fabric.cut(128, 1.0, (cut.hem_m - 0.03, 1.48), dice)
     sleeve = fabric.cut(64, 0.32, (cuff_m - 0.03, 1.45), dice)
-    plain = fabric.pattern in ("plain", "heather")
-    design = dice.weighted(_DESIGNS) if plain and cut.kind not in ("shirt", "blouse") else "none"
+    plain = fabric.pattern in PLAIN
+    design = dice.weighted(_DESIGNS) if plain and cut.kind != "shirt" and wearer.look.patterns else "none"
     contrast = design == "ringer" or (cut.kind == "polo" and dice.chance(0.3))
     collar = Canvas(16, 0.4, (1.3, 1.5), fabric.trim if contrast else fabric.colour * 0.96)
 
@@ -30,9 +34,9 @@ def paint_top(cut: Cut, outside: Tube, dice: Dice) -> tuple[Material, Material, 
     ribbing = ramp(body.z, neckline - 0.016, neckline - 0.01)
     body.darken(0.1 * ribbing)
     _paint_design(design, body, sleeve, cut, ribbing, dice)
-    if plain and cut.kind in ("tee", "vest", "jumper", "hoodie", "polo"):
-        _paint_prints(body, cut, dice)
-    _paint_fastenings(body, sleeve, cut, dice)
+    if wearer.look.prints and cut.kind not in ("shirt", "jacket") and not fabric.picture:
+        _paint_prints(body, cut, wearer.dice("prints"), (1 if plain else 0.2) * (0.3 if cut.kind == "blouse" else 1))
+    _paint_fastenings(body, sleeve, cut, wearer.dice("fastenings"))
 
     rib_m = 0.05 if cut.kind in ("jumper", "hoodie", "jacket") else 0.02
     for canvas, edge_m in ((body, cut.hem_m), (sleeve, cuff_m)):
@@ -40,9 +44,12 @@ def paint_top(cut: Cut, outside: Tube, dice: Dice) -> tuple[Material, Material, 
             0.05 * (canvas.z < edge_m + rib_m) + 0.12 * canvas.box(heights=(edge_m + rib_m, edge_m + rib_m + 0.005))
         )
     body.darken(0.1 * body.box((0.247, 0.253), mirrored=True))
-    crease(body, dice, (0.04 + 0.06 * cut.loose) * ramp(body.z, 1.5, 1.15), 0.015 + 0.05 * ramp(body.z, 1.25, 1.0))
-    crease(sleeve, dice, 0.05, 0.04 + 0.08 * np.exp(-(((sleeve.z - at.ELBOW) / 0.1) ** 2)))
-    return Material(body, Part.UPPER), Material(sleeve, Part.UPPER), Material(collar, Part.UPPER)
+    depth = min(dice.between(0.35, 0.65) + 0.25 * cut.loose, 1)
+    return (
+        Material(body, Part.UPPER, drape="top", fold_depth=depth),
+        Material(sleeve, Part.UPPER, drape="sleeve", fold_depth=depth),
+        Material(collar, Part.UPPER),
+    )
 
 
 def _paint_design(design: str, body: Canvas, sleeve: Canvas, cut: Cut, ribbing: Floats, dice: Dice) -> None:
@@ -58,8 +65,20 @@ def _paint_design(design: str, body: Canvas, sleeve: Canvas, cut: Cut, ribbing: 
             body.paint(body.box(heights=(top_m - tall_m - 0.03, top_m - tall_m)), trim_colour(cut.fabric.colour, dice))
     elif design == "sides":
         body.paint(body.box((0.2, 0.3), (0, 1.32), mirrored=True), trim)
-    elif design == "sleeves" and cuff_m > at.ELBOW:
+    elif design == "raglan" and cuff_m > at.ELBOW:
         sleeve.paint(1.0, trim)
+        body.paint(ramp(body.z - 0.6 * np.abs(np.abs(body.x) - 0.25), 1.325, 1.335) * dice.chance(0.6), trim)
+    elif design == "two-tone":
+        body.paint(body.box(heights=(0, cut.hem_m + dice.between(0.2, 0.33) * (1.42 - cut.hem_m))), trim)
+    elif design in ("sash", "chevron"):
+        across = np.abs(body.x) if design == "chevron" else body.x
+        half_m = dice.between(0.015, 0.04)
+        body.paint(ramp(np.abs(body.z - 1.2 - 0.7 * across), half_m + 0.005, half_m) * (np.abs(body.x) < 0.25), trim)
+    elif design == "stripe":
+        left_m = dice.between(-0.1, 0.08)
+        body.paint(body.box((left_m, left_m + dice.between(0.02, 0.06))), trim)
+    elif design == "layered":
+        body.paint(np.maximum(body.box(heights=(0, cut.hem_m + dice.between(0.02, 0.06))), ribbing), trim)
     elif design == "ringer":
         body.paint(ribbing, trim)
         sleeve.paint(sleeve.box(heights=(0, cuff_m + 0.02)), trim)
@@ -68,16 +87,17 @@ def _paint_design(design: str, body: Canvas, sleeve: Canvas, cut: Cut, ribbing: 
         body.paint(body.box((0.24, 0.26), (1.38, 2), mirrored=True), trim)
 
 
-def _paint_prints(body: Canvas, cut: Cut, dice: Dice) -> None:
-    colour = cut.fabric.colour
-    if cut.kind != "polo" and dice.chance(0.55):
-        tall_m = dice.between(0.08, 0.25)
-        print_on(body, (0, 1.33 - tall_m / 2), (dice.between(0.15, 0.25), tall_m), colour, dice)
-    elif dice.chance(0.5):
-        print_on(body, (0.085, 1.3), (0.05, 0.04), colour, dice)
-    if cut.kind != "polo" and dice.chance(0.18):
-        tall_m = dice.between(0.07, 0.22)
-        print_on(body, (0.5, 1.35 - tall_m / 2), (dice.between(0.16, 0.26), tall_m), colour, dice)
+def _paint_prints(body: Canvas, cut: Cut, dice: Dice, likelihood: float) -> None:
+    colour, room_m = cut.fabric.colour, 1.3 - cut.hem_m
+    if cut.kind != "polo" and dice.chance(0.6 * likelihood):
+        tall_m = min(dice.between(0.07, 0.32), room_m)
+        print_on(body, (0, dice.between(1.3, 1.35) - tall_m / 2), (dice.between(0.15, 0.28), tall_m), colour, dice)
+    elif dice.chance(0.55 * likelihood):
+        side_m = dice.between(0.04, 0.075)
+        print_on(body, (0.085, 1.3), (side_m, side_m * dice.between(0.6, 1)), colour, dice)
+    if cut.kind != "polo" and dice.chance(0.2 * likelihood):
+        tall_m = min(dice.between(0.05, 0.28), room_m)
+        print_on(body, (0.5, 1.36 - tall_m / 2), (dice.between(0.12, 0.28), tall_m), colour, dice)
 
 
 def _paint_fastenings(body: Canvas, sleeve: Canvas, cut: Cut, dice: Dice) -> None:
@@ -88,6 +108,12 @@ def _paint_fastenings(body: Canvas, sleeve: Canvas, cut: Cut, dice: Dice) -> Non
         body.paint(buttons, trim_colour(cut.fabric.colour, dice))
     if cut.kind == "shirt" and dice.chance(0.6):
         body.darken(0.15 * body.box((0.05, 0.14), (1.21, 1.31)) - 0.14 * body.box((0.057, 0.133), (1.216, 1.3)))
+    if dice.chance(0.03):  # A pass on a lanyard.
+        cord = ramp(np.abs(np.abs(body.x) - 0.22 * (body.z - 1.17)), 0.009, 0.004) * (body.z > 1.17)
+        body.paint(cord, trim_colour(cut.fabric.colour, dice))
+        body.paint(body.box((-0.03, 0.03), (1.08, 1.17)), np.full(3, 0.88))
+    if cut.kind == "shirt" and cut.hem_m < 1 and dice.chance(0.2):  # Worn open.
+        body.paint(body.box((-0.055, 0.055)), trim_colour(cut.fabric.colour, dice))
     if cut.kind == "hoodie":
         low_m = cut.hem_m + 0.07
         body.darken(

@@ -28,12 +28,14 @@ ARM_ROWS = (1.4, 1.385, 1.36, 1.32, 1.27, 1.21, 1.15, 1.11, 1.07, 1.01, 0.94, 0.
 _TRUNK_ROWS = (1.435, 1.42, 1.405, 1.385, 1.355, 1.32, 1.28, 1.24, 1.2, 1.14, 1.08, 1.02, 0.96, 0.9, 0.85)
 _NECKLINE_M = 1.45
 
-_KNIT = {"plain": 12, "heather": 2.5, "stripes": 3, "blotches": 0.7, "dots": 0.3}
-_WOVEN = {"plain": 6, "checks": 4, "pinstripes": 1.5, "dots": 0.4, "blotches": 0.4}
+_KNIT = {"plain": 20, "heather": 1.2, "stripes": 2.2, "bands": 1, "blotches": 0.5, "dots": 0.25, "speckles": 0.3,
+         "fade": 0.25, "camouflage": 0.15}  # fmt: skip
+_WOVEN = {"plain": 6, "checks": 2.5, "plaid": 2.5, "pinstripes": 1.5, "dots": 0.3, "flowers": 0.5, "speckles": 0.5}
 _PATTERNS: dict[str, dict[str, float]] = {
     "shirt": _WOVEN,
-    "blouse": {"plain": 6, "blotches": 2, "dots": 1.5, "stripes": 1},
-    "jacket": {"plain": 8, "heather": 1, "denim": 1, "checks": 0.4},
+    "polo": {"plain": 6, "heather": 0.5, "stripes": 2, "bands": 2},
+    "blouse": {"plain": 8, "blotches": 1, "flowers": 2, "dots": 1.2, "stripes": 1, "speckles": 1, "plaid": 0.5},
+    "jacket": {"plain": 8, "heather": 1, "denim": 1, "plaid": 0.5, "camouflage": 0.2},
     "hoodie": {"plain": 3, "heather": 1},
 }
 
@@ -61,6 +63,7 @@ def choose_cut(wearer: Wearer) -> Cut:
     colour = garment_colour(str(attributes.upper_color), "upper", wearer.dice("top colour"))
     skirted, short = attributes.lower_type == "dress", attributes.sleeves == "short"
     is_dress = dice.chance(0.85) and skirted and attributes.upper_color == attributes.lower_color != "other"
+    is_dress = is_dress and not (wearer.look.top or wearer.look.bottom)
     if short:
         kind = dice.weighted(
             {"tee": 11, "polo": 1 if female else 3, "shirt": 1.6, "blouse": 4 * female, "vest": 0.4 + female}
@@ -69,14 +72,21 @@ def choose_cut(wearer: Wearer) -> Cut:
         kind = dice.weighted({"tee": 1.5, "shirt": 3, "jumper": 2, "hoodie": 2.5, "jacket": 4})
     kind = "blouse" if is_dress and kind != "vest" else kind
     warm = kind in ("jumper", "hoodie", "jacket")
-    loose = dice.between(0.55, 1.15) if warm else dice.between(0.05, 0.8) if female else dice.between(0.3, 1)
+    loose = dice.between(0.7, 1.6) if warm else dice.between(0.05, 1.4) if female else dice.between(0.45, 1.5)
     tucked = dice.chance({"shirt": 0.4}.get(kind, 0.08) + 0.5 * skirted) and not warm
-    hem_m = 1.06 if is_dress else 1.025 if tucked else dice.between(0.81, 0.91) + 0.04 * female + 0.04 * skirted
-    cuff_m = dice.between(1.16, 1.23) + 0.05 * female if short else dice.between(0.865, 0.9)
+    hem_m = (
+        1.06
+        if is_dress
+        else 1.025
+        if tucked
+        else dice.between(0.79, 0.9) + female * dice.between(-0.02, 0.08) + 0.04 * skirted
+    )
+    cuff_m = dice.between(1.13, 1.22) + female * dice.between(0, 0.11) if short else dice.between(0.865, 0.9)
     dips = {"blouse": (0.03, 0.07), "vest": (0.04, 0.07), "shirt": (0.02, 0.06), "polo": (0.015, 0.04)}
     dip_m = dice.between(*dips.get(kind, (0.02, 0.06) if dice.chance(0.2 + 0.4 * female) and not warm else (0, 0.008)))
     dip_angle = 0.55 if kind in ("shirt", "polo") else dice.one_of((0.7, 1.3))
-    fabric = Fabric.choose(colour, _PATTERNS.get(kind, _KNIT), dice)
+    fabric = Fabric.choose(colour, _PATTERNS.get(kind, _KNIT), dice, wearer.look.patterns)
+    fabric = fabric.from_picture(wearer.look.top)
     return Cut(
         kind, fabric, hem_m, None if kind == "vest" else cuff_m, 0.2 if is_dress else loose, dip_m, dip_angle, is_dress
     )
@@ -86,8 +96,8 @@ def drape_trunk(wearer: Wearer, cut: Cut, beneath: Tube) -> Tube:
     """The top's outside: it hangs from the chest and shoulder blades, and clears what is worn below."""
     trunk, heights = wearer.body.trunk, wearer.body.trunk.heights[:, None]
     body_of_it = ramp(heights, at.NECK, at.CHEST + 0.05)
-    radii = hanging(trunk, 1.29, 0.3 - 0.27 * min(cut.loose * 1.3, 1)) + 0.006 + 0.013 * cut.loose * body_of_it
-    radii += folds(trunk, wearer.dice("top folds"), 0.3) * (0.003 + 0.012 * cut.loose) * ramp(heights, 1.3, 1.0)
+    radii = hanging(trunk, 1.29, 0.3 - 0.27 * min(cut.loose * 1.3, 1)) + 0.006 + 0.012 * cut.loose * body_of_it
+    radii += folds(trunk, wearer.dice("top folds"), 0.3) * (0.003 + 0.011 * cut.loose) * ramp(heights, 1.3, 1.0)
     clearance = beneath.radii + 0.009
     if cut.hem_m > 1 or cut.kind in ("jumper", "hoodie"):  # Gathered into a waistband, or into ribbing.
         radii += (clearance - radii) * ramp(heights, cut.hem_m + 0.07, cut.hem_m + 0.01)

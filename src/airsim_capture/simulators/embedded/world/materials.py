@@ -75,12 +75,42 @@ def _shopfront(generator: Generator) -> Floats:
     return canvas.picture()
 
 
+def _posters(generator: Generator) -> Floats:
+    """Sheets of all sizes pasted over each other, some with lines of print."""
+    picture = np.full((256, 256, 3), 0.6, np.float32)
+    for side in np.geomspace(70, 8, 110):
+        (top, left), (tall, wide) = generator.integers(0, 250, 2), (side * generator.uniform(0.5, 1.3, 2)).astype(int)
+        sheet = picture[top : top + tall, left : left + wide]
+        sheet[:] = generator.uniform(0.2, 0.9) + generator.normal(0, generator.choice((0.02, 0.16)), 3)
+        if generator.random() < 0.5:
+            lines = sheet[3:-3:4, 3:-3]
+            lines *= generator.choice((0.3, 1.0), (*lines.shape[:2], 1))
+    return picture.clip(0.03, 1)
+
+
+def _doors(generator: Generator) -> Floats:
+    """Tall panes in frames, with the dim shapes of what is behind and before them."""
+    canvas = Canvas(256, 6.4, (0, 3.2), np.full(3, 0.5))
+    canvas.colour += 0.035 * np.dstack([noise(generator, 256, 12, 5) for _ in range(3)])
+    canvas.darken(0.3 * noise(generator, 256, 14, 3) + 0.15 * noise(generator, 256, 40, 12))
+    frames = (canvas.x % 1.0667 < 0.06) | (canvas.z < 0.12) | (np.abs(canvas.z - 2.25) < 0.04)
+    canvas.paint(frames * 0.8 + 0.2 * canvas.box(heights=(1.05, 1.13)), np.ones(3))
+    return canvas.picture()
+
+
+def _shutter(generator: Generator) -> Floats:
+    return _gray(_mottle(generator, 64, {4: 0.03}) * np.tile(np.array([1.1, 1, 0.9, 0.55], np.float32), 16)[:, None])
+
+
 TEXTURES: dict[str, tuple[tuple[float, float], Callable[[Generator], Floats]]] = {
     "plain": ((2.0, 2.0), _plaster),
     "flags": ((4.8, 4.8), lambda generator: _slabs(generator, 512, 8, 16, 0.035, 0.72)),
-    "tiles": ((3.2, 3.2), lambda generator: _slabs(generator, 256, 8, 8, 0.03, 0.8)),
-    "bricks": ((2.0, 2.0), lambda generator: _slabs(generator, 256, 8, 16, 0.07, 0.7)),
-    "asphalt": ((5.0, 5.0), lambda generator: _gray(_mottle(generator, 256, {4: 0.03, 16: 0.025, 256: 0.06}))),
+    "tiles": ((3.2, 3.2), lambda generator: _slabs(generator, 256, 8, 8, 0.065, 0.6)),
+    "bricks": ((2.0, 2.0), lambda generator: _slabs(generator, 256, 8, 16, 0.1, 0.6)),
+    "asphalt": (
+        (5.0, 5.0),
+        lambda generator: _gray(_mottle(generator, 256, {4: 0.04, 16: 0.04, 64: 0.035, 256: 0.06})),
+    ),
     "grass": ((6.0, 6.0), lambda generator: _foliage(generator, {4: 0.04, 32: 0.06, 256: 0.13})),
     "leaves": ((4.0, 4.0), lambda generator: _foliage(generator, {16: 0.15, 64: 0.27})),
     "windows": ((3.2, 3.2), lambda generator: _facade(generator, _plaster(generator), 0.7, (1.0, 2.5)).picture()),
@@ -90,5 +120,8 @@ TEXTURES: dict[str, tuple[tuple[float, float], Callable[[Generator], Floats]]] =
         lambda generator: _facade(generator, _slabs(generator, 128, 8, 32, 0.06, 0.85), 0.55, (0.9, 2.6)).picture(),
     ),
     "shops": ((12.8, 3.2), _shopfront),
+    "posters": ((4.8, 3.2), _posters),
+    "doors": ((6.4, 3.2), _doors),
+    "shutter": ((1.2, 1.2), _shutter),
 }
 """For each texture, the metres that it covers across and up, and its painter."""

@@ -1,11 +1,14 @@
 """Buildings, trees, cars and street furniture."""
 
+from typing import TypeVar
+
 import numpy as np
 
 from airsim_capture.simulators.embedded.world.solids import Solid, block, lathe
 
 Generator = np.random.Generator
 Middle = tuple[float, float]
+Option = TypeVar("Option")
 
 BAY_M = 3.2
 _WALLS = {
@@ -19,8 +22,8 @@ _BRIGHT = (0xB03A32, 0x2E62A0, 0x3A7C4C, 0xD0A838, 0xD8D8D4, 0xC8702C)
 _IRON = 0x3A3D40
 
 
-def _any(generator: Generator, colours: tuple[int, ...]) -> int:
-    return colours[generator.integers(len(colours))]
+def any_of(generator: Generator, options: tuple[Option, ...]) -> Option:
+    return options[generator.integers(len(options))]
 
 
 def building(generator: Generator, middle: Middle, bays: tuple[int, int]) -> list[Solid]:
@@ -28,7 +31,7 @@ def building(generator: Generator, middle: Middle, bays: tuple[int, int]) -> lis
     half_x, half_y = bays[0] * BAY_M / 2, bays[1] * BAY_M / 2
     middle = round((middle[0] - half_x) / BAY_M) * BAY_M + half_x, round((middle[1] - half_y) / BAY_M) * BAY_M + half_y
     style = list(_WALLS)[generator.integers(3)]
-    colour, eaves_m = _any(generator, _WALLS[style]), BAY_M * int(generator.integers(2, 6))
+    colour, eaves_m = any_of(generator, _WALLS[style]), BAY_M * int(generator.integers(2, 6))
     pitched = generator.random() < 0.4 and style != "glazing"
     shops = generator.random() < 0.6
     solids: list[Solid] = [
@@ -51,7 +54,7 @@ def _clump(generator: Generator, middle: Middle, height_m: float, radius_m: floa
 
 
 def tree(generator: Generator, middle: Middle) -> list[Solid]:
-    size, colour = generator.uniform(0.8, 1.25), _any(generator, _GREENS)
+    size, colour = generator.uniform(0.8, 1.25), any_of(generator, _GREENS)
     solids: list[Solid] = [(lathe(middle, [(0, 0.2 * size), (4 * size, 0.12 * size)], 6), "asphalt", 0x5C4A3A)]
     solids.append(_clump(generator, middle, 5.6 * size, 1.8 * size, colour))
     for turn in generator.uniform(0, 6) + np.arange(3) * 2.1:
@@ -62,7 +65,7 @@ def tree(generator: Generator, middle: Middle) -> list[Solid]:
 
 def bush(generator: Generator, middle: Middle) -> list[Solid]:
     radius_m = generator.uniform(0.5, 0.9)
-    return [_clump(generator, middle, 0.6 * radius_m, radius_m, _any(generator, _GREENS))]
+    return [_clump(generator, middle, 0.6 * radius_m, radius_m, any_of(generator, _GREENS))]
 
 
 def car(generator: Generator, middle: Middle, along_x: bool) -> list[Solid]:
@@ -73,7 +76,7 @@ def car(generator: Generator, middle: Middle, along_x: bool) -> list[Solid]:
             return block((middle[0] + ahead, middle[1]), (length, width), low, high, top)
         return block((middle[0], middle[1] + ahead), (width, length), low, high, top)
 
-    paint, cabin = _any(generator, _PAINTS), part(-0.25, 1.4, 0.82, 0.9, 1.42, 0.72)
+    paint, cabin = any_of(generator, _PAINTS), part(-0.25, 1.4, 0.82, 0.9, 1.42, 0.72)
     return [
         (part(0, 2.15, 0.88, 0.25, 0.9, 0.96), "plain", paint),
         (cabin[:8], "plain", 0x2A343E),
@@ -97,14 +100,14 @@ def bench(_: Generator, middle: Middle) -> list[Solid]:
 
 
 def litter_bin(generator: Generator, middle: Middle) -> list[Solid]:
-    return [(lathe(middle, [(0, 0.24), (0.85, 0.29), (0.95, 0.2)]), "plain", _any(generator, (_IRON, *_BRIGHT[:3])))]
+    return [(lathe(middle, [(0, 0.24), (0.85, 0.29), (0.95, 0.2)]), "plain", any_of(generator, (_IRON, *_BRIGHT[:3])))]
 
 
 def sign(generator: Generator, middle: Middle) -> list[Solid]:
     half_sizes = (0.5, 0.06) if generator.random() < 0.5 else (0.06, 0.5)
     return [
         (block(middle, half_sizes, 0, 0.5), "plain", _IRON),
-        (block(middle, half_sizes, 0.5, 2), "shops", _any(generator, _BRIGHT)),
+        (block(middle, half_sizes, 0.5, 2), "shops", any_of(generator, _BRIGHT)),
     ]
 
 
@@ -112,7 +115,7 @@ def stall(generator: Generator, middle: Middle) -> list[Solid]:
     x, y = middle
     return [
         (block(middle, (1.1, 0.6), 0, 0.85), "bricks", 0x9A7A56),
-        (block(middle, (1.0, 0.5), 0.85, 1.05, 0.8), "leaves", _any(generator, _BRIGHT)),
-        (block(middle, (1.4, 1.0), 2.2, 2.8, 0.2), "plain", _any(generator, _BRIGHT)),
+        (block(middle, (1.0, 0.5), 0.85, 1.05, 0.8), "leaves", any_of(generator, _BRIGHT)),
+        (block(middle, (1.4, 1.0), 2.2, 2.8, 0.2), "plain", any_of(generator, _BRIGHT)),
         *((block((x + end, y), (0.03, 0.03), 0.85, 2.3), "plain", _IRON) for end in (-1.05, 1.05)),
     ]

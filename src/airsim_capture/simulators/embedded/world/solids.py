@@ -1,12 +1,13 @@
 """Simple solids, gathered into the arrays that the renderer draws."""
 
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
-from airsim_capture.simulators.embedded.arrays import Floats
+from airsim_capture.simulators.embedded.arrays import Floats, Ints
 from airsim_capture.simulators.embedded.renderer.inputs import Scenery
-from airsim_capture.simulators.embedded.renderer.textures import pack_atlas
+from airsim_capture.simulators.embedded.renderer.textures import Atlas, pack_atlas
 from airsim_capture.simulators.embedded.world.materials import TEXTURES
 
 Solid = tuple[Floats, str, int]
@@ -16,6 +17,14 @@ Rectangle = tuple[float, float, float, float]
 
 _HALVES = [[0, 1, 2], [0, 2, 3]]
 _SQUARE = np.array([(1.0, -1), (1, 1), (-1, 1), (-1, -1)])
+
+
+class Faces(NamedTuple):
+    """As in `Scenery`."""
+
+    corners: Floats
+    faces: Floats
+    textures: Ints
 
 
 def patch(area: Rectangle) -> Floats:
@@ -56,10 +65,23 @@ def lathe(middle: tuple[float, float], profile: list[tuple[float, float]], sides
     return stack(np.stack([np.cos(turns), np.sin(turns)], axis=1), middle, [(z, r, r) for z, r in profile])
 
 
-def gather(ground: list[Solid], objects: list[list[Solid]]) -> Scenery:
-    """Ground is painted in the order given. Each object is culled, or cleared from the stage, as a whole."""
-    groups = [[layer] for layer in ground] + objects
-    solids = [solid for group in groups for solid in group]
+def tubes(starts: Floats, ends: Floats, radius_m: float) -> Floats:
+    """Open three-sided rods between points (N, 3)."""
+    along = (ends - starts) / np.linalg.norm(ends - starts, axis=1, keepdims=True)
+    across = np.cross(along, (0.123, 0.985, 0.121))  # Any direction that no rod takes.
+    across /= np.linalg.norm(across, axis=1, keepdims=True)
+    turns = np.arange(3)[:, None] * 2 * np.pi / 3
+    rings = radius_m * (across[:, None] * np.cos(turns) + np.cross(along, across)[:, None] * np.sin(turns))
+    points = np.concatenate([starts[:, None] + rings, ends[:, None] + rings], axis=1)
+    return np.asarray(points[:, _stack_triangles(2, 3)[:-1]].reshape(-1, 3, 3))
+
+
+@cache
+def _atlas() -> Atlas:
+    return pack_atlas([paint(np.random.default_rng(index)) for index, (_, paint) in enumerate(TEXTURES.values())])
+
+
+def faces_of(solids: list[Solid]) -> Faces:
     counts = [len(triangles) for triangles, _, _ in solids]
     points = np.concatenate([triangles for triangles, _, _ in solids])
     normals = np.cross(points[:, 1] - points[:, 0], points[:, 2] - points[:, 0])
@@ -69,19 +91,25 @@ def gather(ground: list[Solid], objects: list[list[Solid]]) -> Scenery:
     # Textures are painted at 0.8 of white, which leaves room for their highlights.
     tints = np.repeat([(code >> 16, code >> 8 & 255, code & 255) for _, _, code in solids], counts, axis=0) / 255 / 0.8
     uv = _unwrap(points, normals) / np.array([TEXTURES[name][0] for name in names])[textures, None]
-    ends = np.cumsum([sum(len(triangles) for triangles, _, _ in group) for group in groups])
-    starts = np.concatenate([[0], ends[:-1]])
     factors = np.where(points[..., 2] < 0.01, 0.8, 1.0)  # Walls darken toward their feet.
+    corners = np.concatenate([points, uv, factors[..., None]], axis=2)
+    return Faces(corners, np.hstack([normals, tints]), _atlas().table[textures])
+
+
+def gather(ground: list[Solid], objects: list[list[Solid]]) -> Scenery:
+    """Ground is painted in the order given. Each object is culled, or cleared from the stage, as a whole."""
+    groups = [[layer] for layer in ground] + objects
+    faces = faces_of([solid for group in groups for solid in group])
+    ends = np.cumsum([sum(len(triangles) for triangles, _, _ in group) for group in groups])
+    starts, points = np.concatenate([[0], ends[:-1]]), faces.corners[..., :3]
     low, high = np.minimum.reduceat(points.min(axis=1), starts), np.maximum.reduceat(points.max(axis=1), starts)
-    atlas = pack_atlas([paint(np.random.default_rng(index)) for index, (_, paint) in enumerate(TEXTURES.values())])
     return Scenery(
-        corners=np.concatenate([points, uv, factors[..., None]], axis=2),
-        faces=np.hstack([normals, tints]),
-        textures=atlas.table[textures],
-        texels=atlas.texels,
+        *faces,
+        texels=_atlas().texels,
         spheres=np.column_stack([(low + high) / 2, np.linalg.norm(high - low, axis=1) / 2]),
         objects=np.column_stack([starts, ends]),
         ground_faces=int(ends[len(ground) - 1]),
+        fixed_objects=len(groups),
     )
 
 

@@ -21,6 +21,8 @@ PLACES = (
     Place("crossing", (28.0, 28.0, 0.0), 4.0),
     Place("high-street", (50.0, -28.0, 0.0), 4.0),
     Place("courtyard", (-44.0, 44.0, 0.0), 5.0),
+    Place("back-street", (-28.0, -62.0, 0.0), 3.0),
+    Place("square", (-56.0, -55.0, 0.0), 3.0),
 )
 
 _STREET_M, _EDGE_M, _HORIZON_M = 28.0, 76.0, 20_000.0
@@ -62,12 +64,12 @@ def _ground() -> list[Solid]:
     ]
     bays: list[Rectangle] = [(x, y, x + 0.1, y + 4.8) for x, y in product(np.arange(-17.6, 18, 2.7), (-58.5, -40.5))]
     layers: list[tuple[list[Rectangle], str, int]] = [
-        ([(-_HORIZON_M, -_HORIZON_M, _HORIZON_M, _HORIZON_M)], "grass", 0x62783E),
-        ([(_STREET_M, -_EDGE_M, _EDGE_M, _EDGE_M), (-_EDGE_M, -_EDGE_M, -_STREET_M, -_STREET_M)], "tiles", 0x9C9A96),
-        ([(34, -20, 55, 20)], "bricks", 0x96847A),
+        ([(-_HORIZON_M, -_HORIZON_M, _HORIZON_M, _HORIZON_M)], "grass", 0x647648),
+        ([(_STREET_M, -_EDGE_M, _EDGE_M, _EDGE_M), (-_EDGE_M, -_EDGE_M, -_STREET_M, -_STREET_M)], "tiles", 0x8E8D8C),
+        ([(34, -20, 55, 20)], "bricks", 0x8A8482),
         ([(-22, _STREET_M, 22, 54)], "tiles", 0xB4B0A6),
         ([(-22, -61, 22, -_STREET_M)], "asphalt", 0x727274),
-        ([(-58, 34, -34, 58)], "bricks", 0x9E7462),
+        ([(-58, 34, -34, 58)], "bricks", 0x947C74),
         ([(-_EDGE_M, -2.2, -_STREET_M, 2.2), (-54, -22, -50, 22)], "asphalt", 0xAA9E88),
         (streets(6.5), "tiles", 0xA2A09A),
         (streets(3.7), "plain", 0xB8B6B0),

@@ -1,0 +1,114 @@
+"""Presets: the files that say what random views vary, and by how much."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BaseModel, Field, model_validator
+
+from airsim_capture.foundation.documents import Document, Number, load_yaml
+from airsim_capture.foundation.errors import InputError
+from airsim_capture.people.casts import Variety
+from airsim_capture.people.pictures import PictureFolder
+from airsim_capture.planning.grid import MAX_DISTANCE_M
+from airsim_capture.scenes.effects import BoxProfile, EffectsProfile, PictureProfile
+from airsim_capture.scenes.scene import Activity
+from airsim_capture.scenes.spans import Share, Span, bundled_or_file
+
+PRESETS = Path(__file__).with_name("presets")
+MAX_BYSTANDERS = 200
+"""They are built once and kept, and the embedded simulator keeps about 250 people."""
+
+_Angle = Annotated[Number, Field(ge=0, le=90)]
+_Odds = Annotated[Number, Field(ge=0, le=1e6)]
+
+
+class Weather(Document):
+    odds: _Odds = 1.0
+    sun_elevation_deg: Span[_Angle] = (25.0, 75.0)
+    overcast: Span[Share] = (0.0, 0.0)
+    haze: Span[Share] = (0.0, 0.0)
+    side_light: Span[Share] = (0.0, 0.0)
+
+
+class Bystanders(Document):
+    behind: Share = 0.0
+    in_front: Share = 0.0
+    """Shares of views."""
+    cast: int = Field(default=48, ge=1, le=MAX_BYSTANDERS)
+
+
+class Preset(Document):
+    """Every part that is left out, or null, is switched off."""
+
+    name: str = Field(pattern=r"^[\w-]{1,16}$")
+    cameras: int = Field(ge=1, le=1000)
+    fixed_cameras: bool = False
+    distance_m: Span[Annotated[Number, Field(ge=2, le=MAX_DISTANCE_M)]]
+    elevation_deg: Span[_Angle]
+    activities: dict[Activity, _Odds] = Field(default={"walk": 1.0})
+    gestures: bool = False
+    weather: dict[str, Weather] | None = None
+    people: Variety | None = None
+    bystanders: Bystanders | None = None
+    clutter: Share = 0.0
+    obstacles: Share = 0.0
+    backgrounds: PictureFolder | None = None
+    effects: PictureProfile | None = None
+    boxes: BoxProfile | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _spell_out(cls, given: Any) -> Any:
+        """`extends` names a bundled preset, which gives every key that is left out."""
+        if not isinstance(given, dict):
+            return given
+        fields = dict(given)
+        if "extends" in fields:
+            names = sorted(path.stem for path in PRESETS.glob("*.yaml"))
+            if (base := str(fields.pop("extends")).casefold()) not in names:
+                raise ValueError(f"extends takes {' or '.join(names)}, not {base!r:.60}.")
+            fields = _merged(load_preset(base).model_dump(), fields)
+        return _without_nulls(fields)
+
+    @model_validator(mode="after")
+    def _refuse_no_odds(self) -> "Preset":
+        if not any(self.activities.values()):
+            raise ValueError("activities: give at least one of them odds above 0.")
+        if self.weather and not any(kind.odds for kind in self.weather.values()):
+            raise ValueError("weather: give at least one kind odds above 0, or write `weather: null`.")
+        return self
+
+    def effects_profile(self) -> EffectsProfile | None:
+        fields = {**dict(self.effects or {}), **dict(self.boxes or {})}
+        return EffectsProfile(**fields) if fields else None
+
+
+def _merged(base: Any, changes: Any) -> Any:
+    if not (isinstance(base, dict) and isinstance(changes, dict)):
+        return changes
+    return base | {key: _merged(base.get(key), value) for key, value in changes.items()}
+
+
+def _without_nulls(fields: dict[str, Any]) -> dict[str, Any]:
+    """At the top and in each section."""
+    return {
+        key: {name: each for name, each in value.items() if each is not None} if isinstance(value, dict) else value
+        for key, value in fields.items()
+        if value is not None
+    }
+
+
+def load_preset(name_or_file: str | Path) -> Preset:
+    path = bundled_or_file(PRESETS, name_or_file, "--preset")
+    preset = load_yaml(path, Preset)
+    try:
+        changes = _located(preset, path.parent)
+        if preset.people:
+            changes["people"] = preset.people.model_copy(update=_located(preset.people, path.parent))
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    return preset.model_copy(update=changes)
+
+
+def _located(section: BaseModel, beside: Path) -> dict[str, object]:
+    return {name: value.located(beside) for name, value in section if isinstance(value, PictureFolder)}
