@@ -70,6 +70,21 @@ def test_an_open_data_set_works_in_other_processes(file, method):
         assert np.array_equal(pool.submit(operator.getitem, crops, 7).result().image, crops[7].image)
 
 
+@pytest.mark.parametrize("compressed", [False, True])
+def test_shuffled_rows_equal_the_columns_however_they_are_stored(tmp_path, compressed):
+    capture(tmp_path / "orbit", grid(azimuths_deg=range(0, 360, 10), distances_m=range(20, 28)))
+    export_hdf5([tmp_path / "orbit"], tmp_path / "data.h5")
+    with h5py.File(tmp_path / "data.h5", "r+") as data:
+        poses, shots = data["crops/world_to_camera"][:], data["crops/shot"][:]
+        if compressed:
+            del data["crops/shot"]
+            data.create_dataset("crops/shot", data=shots, chunks=(512,), compression="gzip", fletcher32=True)
+    crops = open_dataset(tmp_path / "data.h5")
+    for row in (575, 3, 511, 512, 0, 540):
+        assert (crops[row].shot, crops[row].track) == (shots[row], -1)
+        assert np.array_equal(crops[row].world_to_camera, poses[row])
+
+
 def test_a_merge_joins_people_and_cameras_by_key(file, tmp_path):
     capture(tmp_path / "more", grid(azimuths_deg=(180, 270), distances_m=(8,)), people=[CAST[2], CAST[1]])
     result = export_hdf5([file, tmp_path / "more"], file, overwrite=True)

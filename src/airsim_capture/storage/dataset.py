@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
+from io import FileIO
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from airsim_capture.foundation.errors import InputError, suggest
 from airsim_capture.foundation.versions import check_format_version
 from airsim_capture.storage.crops import BLOCK_ROWS, People, StoredCrops
 from airsim_capture.storage.hdf5_heaps import find_endless_heap
+from airsim_capture.storage.hdf5_rows import PlainColumns, read_bytes_at
 from airsim_capture.storage.records import CROP_COLUMNS, FOOTAGE_COLUMNS, RECORD, Records
 from airsim_capture.storage.shards import Shard
 
@@ -39,6 +41,10 @@ class Dataset(StoredCrops):
         self._process = -1
         self._open_file: Any = None
         self._datasets: dict[str, Any] = {}
+        self._raw: FileIO | None = None
+        self._plain: PlainColumns | None = None
+        self._checked_blocks: set[int] = set()
+        self._latest_block = -1
         try:
             with self._reading():
                 self._read_root()
@@ -77,7 +83,33 @@ class Dataset(StoredCrops):
 
     def encoded(self, layer: str, row: int) -> Pixels:
         stored_row = int(self.column("frame")[row]) if layer == "frames" else row
-        return self._read(LAYER_PATHS[layer], stored_row)
+        with self._reading():
+            return read_bytes_at(self._dataset(LAYER_PATHS[layer]), stored_row)
+
+    def record(self, row: int) -> Any:
+        number = row // BLOCK_ROWS
+        if number != self._latest_block and number in self._checked_blocks:
+            with self._reading():
+                if plain := self._plain_columns():
+                    return plain.record(row)
+        record = super().record(row)
+        self._checked_blocks.add(number)
+        self._latest_block = number
+        return record
+
+    def _plain_columns(self) -> PlainColumns | None:
+        file = self._file
+        if self._raw is None:
+            self._raw = FileIO(self.path)
+            columns = {name: self._dataset(f"crops/{name}") for name in self._stored}
+            # The path may lead to a newer export by now, while HDF5 still reads the old one.
+            is_same = os.path.samestat(os.fstat(self._raw.fileno()), self._opened)
+            if is_same and PlainColumns.suit(file, columns):
+                blank = np.zeros(1, CROP_COLUMNS)
+                for name, value in self._absent.items():
+                    blank[name] = value
+                self._plain = PlainColumns(self._raw, columns, blank)
+        return self._plain
 
     def _read_column(self, name: str) -> NDArray[Any]:
         if name in self._absent:
@@ -110,9 +142,9 @@ class Dataset(StoredCrops):
             for name in ("camera", "place")
         }
 
-    def _read(self, name: str, rows: int | slice = slice(None)) -> NDArray[Any]:
+    def _read(self, name: str) -> NDArray[Any]:
         with self._reading():
-            return np.asarray(self._dataset(name)[rows])
+            return np.asarray(self._dataset(name)[:])
 
     def _texts(self, name: str) -> list[str]:
         with self._reading():
@@ -122,6 +154,8 @@ class Dataset(StoredCrops):
         super().close()
         if self._process == os.getpid():
             self._open_file.close()
+            if self._raw:
+                self._raw.close()
         self._process = -1
 
     def __reduce__(self) -> tuple[type["Dataset"], tuple[Path]]:
@@ -131,7 +165,8 @@ class Dataset(StoredCrops):
     def _file(self) -> Any:
         if self._process != os.getpid():
             self._open_file = h5py.File(self.path, "r", locking=False)
-            self._datasets = {}
+            self._datasets, self._raw, self._plain, self._checked_blocks = {}, None, None, set()
+            self._opened = self.path.stat()
             self._process = os.getpid()
         return self._open_file
 
@@ -151,7 +186,7 @@ class Dataset(StoredCrops):
             yield
         except InputError:
             raise
-        except (OSError, LookupError, ValueError, TypeError, RuntimeError, AttributeError) as error:
+        except (OSError, OverflowError, LookupError, ValueError, TypeError, RuntimeError, AttributeError) as error:
             raise _damaged(self.path, error) from error
 
 
