@@ -2,24 +2,24 @@
 
 import math
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from airsim_capture.control.roi import take_crop
-from airsim_capture.control.unreal import Note, asset_names, connect_unreal
+from airsim_capture.control.unreal import asset_names, connect_unreal
 from airsim_capture.foundation.arrays import Pixels
 from airsim_capture.foundation.errors import InputError, ViewError
 from airsim_capture.foundation.seeds import stable_seed
-from airsim_capture.geometry.axes import Point
+from airsim_capture.geometry.axes import Point, direction
 from airsim_capture.geometry.boxes import MODEL_MARGIN, Box
-from airsim_capture.geometry.camera import Camera
+from airsim_capture.geometry.camera import Camera, Lens
 from airsim_capture.geometry.poses import View, measure_view, orbit_pose
 from airsim_capture.people.casts import random_person
 from airsim_capture.people.manifests import MAX_PEOPLE, bundled_cast, load_manifest, select_people
 from airsim_capture.people.person import Person
-from airsim_capture.planning.random_views import RandomViewsPlan, load_preset
+from airsim_capture.scenes.scene import Place, PlacedPerson, Scene, Spot, Stance
 from airsim_capture.scenes.shot import Shot
 from airsim_capture.simulators.airsim.casting import Casting
 from airsim_capture.simulators.protocol import EMBEDDED, Simulator
@@ -47,14 +47,13 @@ class Glimpse:
 class Patrol:
     simulator: Simulator
     people: Sequence[Person]
-    plan: RandomViewsPlan
-    """Places, poses and light are its first views'."""
+    lens: Lens
 
     def lap(self, seed: int, with_frames: bool = False) -> Iterator[Glimpse]:
-        """Everyone once, in a random order. Views that fail or are flagged, where a detector would too, are left out."""
-        draw, plan = random.Random(stable_seed("patrol", seed)), self.plan.model_copy(update={"seed": seed})
+        """Everyone once, in a random order and at random places. Views that fail or are flagged are left out."""
+        draw = random.Random(stable_seed("patrol", seed))
         for person in draw.sample(self.people, len(self.people)):
-            for shot in _arc(next(plan.shots(person, self.simulator)), draw):
+            for shot in _arc(_placed(person, draw.choice(self.simulator.places()), draw), self.lens, draw):
                 try:
                     crop = take_crop(self.simulator, shot, ("frames",) if with_frames else ())
                 except ViewError:
@@ -66,14 +65,21 @@ class Patrol:
                     yield Glimpse(person, image, crop.frame, crop.box, (x, y, z), subject.middle_m, view)
 
 
-def _arc(first: Shot, draw: random.Random) -> Iterator[Shot]:
-    subject, elevation_deg = first.subject, draw.uniform(*ELEVATION_DEG)
+def _placed(person: Person, place: Place, draw: random.Random) -> PlacedPerson:
+    (x, y, z), (across, along, _) = place.center_m, direction(draw.uniform(0, 360))
+    reach_m = place.radius_m * math.sqrt(draw.random())
+    spot = Spot(place.key, (x + reach_m * across, y + reach_m * along, z), draw.uniform(0, 360))
+    return PlacedPerson(person, spot, Stance("walk", draw.random()))
+
+
+def _arc(subject: PlacedPerson, lens: Lens, draw: random.Random) -> Iterator[Shot]:
+    first_deg, elevation_deg = draw.uniform(0, 360), draw.uniform(*ELEVATION_DEG)
     distance_m = math.exp(draw.uniform(*map(math.log, DISTANCE_M)))
     altitude_m = subject.person.height_m / 2 + distance_m * math.sin(math.radians(elevation_deg))
     for step in range(VIEWS_EACH):
-        view = View((first.view.azimuth_deg + step * STEP_DEG) % 360, elevation_deg, distance_m, altitude_m)
-        camera = Camera(first.camera.lens, orbit_pose(view, subject.middle_m, subject.spot.heading_deg))
-        yield replace(first, key=f"{first.key}+{step}", camera=camera, view=view)
+        view = View((first_deg + step * STEP_DEG) % 360, elevation_deg, distance_m, altitude_m)
+        camera = Camera(lens, orbit_pose(view, subject.middle_m, subject.spot.heading_deg))
+        yield Shot(f"patrol-{step}", subject, Scene((subject,)), camera, view, "patrol")
 
 
 @contextmanager
@@ -84,10 +90,9 @@ def open_patrol(
     generated: int | None = None,
     seed: int = 0,
     boost_rare: float = 0.0,
-    note: Note | None = None,
+    note: Callable[[str], None] | None = None,
 ) -> Iterator[Patrol]:
     """The people are those of `capture orbit` with the same options; `generated` is its --random."""
-    plan = RandomViewsPlan(count=1, preset=load_preset("aerial"), seed=seed, boost_rare=boost_rare)
     if generated is not None and (sim != EMBEDDED or manifest or not 1 <= generated <= MAX_PEOPLE):
         raise InputError(f"--random takes 1 to {MAX_PEOPLE:,}, with --sim embedded and no --manifest.")
     listed = load_manifest(manifest) if manifest else []
@@ -99,7 +104,7 @@ def open_patrol(
             if generated
             else select_people(listed or bundled_cast(), assets, str(manifest or "the bundled cast"))
         )
-        yield Patrol(EmbeddedSimulator(), people, plan)
+        yield Patrol(EmbeddedSimulator(), people, Lens())
         return
     names = asset_names(assets, listed)
     with connect_unreal(sim, note=note) as unreal:
@@ -107,5 +112,5 @@ def open_patrol(
         stage = casting.stage(roles)
         for fault in filter(None, [*(role.pivot_fault() for role in roles), casting.ground_fault(stage)]):
             raise InputError(fault)
-        plan = plan.model_copy(update={"lens": unreal.session.lens(plan.lens.hfov_deg)})
-        yield Patrol(unreal.simulator(casting, roles, stage), [role.person for role in roles], plan)
+        lens = unreal.session.lens(Lens().hfov_deg)
+        yield Patrol(unreal.simulator(casting, roles, stage), [role.person for role in roles], lens)

@@ -84,7 +84,10 @@ def export(
     with Peer(hub, fog.token_path(token_file), ca_file) as peer:
         done = export_sightings(peer, out, overwrite, progress_bar)
     table, labelled = out / LABELLED_NAME, len(done.labelled)
-    text = f"Exported {done.sightings:,} sightings and {done.pictures:,} crops to {out}.\nFor training: {table}, with {labelled:,}"
+    text = (
+        f"Exported {done.sightings:,} sightings and {done.pictures:,} crops to {out}.\n"
+        f"For training: {table}, with the {labelled:,} crops that the model matched"
+    )
     fields = {"out": out, "sightings": done.sightings, "pictures": done.pictures, "labelled": labelled, "table": table}
     show_result(text, fields, as_json)
 

@@ -31,8 +31,8 @@ from reid.results.traffic import Placement, Run, Setting, Traffic
 from reid.search.index import Index
 
 PROTOCOL = (
-    "Each crop is matched against the whole index, and is right if the names agree. People who are not in the index are "
-    "strangers, for whom the right answer is no match. No crop that is itself in the index is sent."
+    "Each crop is matched against the whole index, and is right if the names agree. People who are not in the index "
+    "are strangers, for whom the right answer is no match. No crop that is itself in the index is sent."
 )
 IN_FLIGHT = 4
 SETTLE_S = 60

@@ -46,7 +46,7 @@ def _create(path: Path) -> None:
 
 
 def write_sign_in_page(path: Path, url: str, token: str) -> None:
-    """A private file that leads a browser to the hub's page, signed in, so that no address with the token is printed."""
+    """A private file that leads a browser to the hub's page, signed in, so that the token is never printed."""
     with writing_to(path):
         _write_privately(path, f'<meta http-equiv="refresh" content="0; url={url}/#token={quote(token, safe="")}">')
 
