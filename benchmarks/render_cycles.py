@@ -12,7 +12,7 @@ from render_peer import serve
 
 
 def textured(picture, tint=(1, 1, 1)):
-    image = bpy.data.images.new("texture", len(picture), len(picture))
+    image = bpy.data.images.new("texture", *picture.shape[1::-1])
     image.pixels.foreach_set((picture / 255 * (*tint, 1)).clip(0, 1).astype("f4").ravel())
     material = bpy.data.materials.new("material")
     nodes, links = material.node_tree.nodes, material.node_tree.links
@@ -44,12 +44,16 @@ class CyclesRenderer:
         bpy.ops.wm.read_factory_settings(use_empty=True)
         self.data, self.scene, self.shown = data, bpy.context.scene, None
         self._configure(threads)
-        self._light(*data["palette"][:3])
+        self.populate()
+        self.scene.camera = add_object(bpy.data.cameras.new("camera"))
+        self.scene.camera.data.sensor_fit = "HORIZONTAL"
+
+    def populate(self):
+        data = self.data
+        self.light(*data["palette"][:3])
         paving = [textured(data["paving_texture"], data["paving_tint"])]
         add_mesh(data["paving"][:, :3], np.arange(6).reshape(2, 3), data["paving"][:, 3:], paving, np.zeros(2))
         self.people = [self._person(number) for number in range(data["scene"].max() + 1)]
-        self.scene.camera = add_object(bpy.data.cameras.new("camera"))
-        self.scene.camera.data.sensor_fit = "HORIZONTAL"
 
     def _configure(self, threads):
         render, cycles = self.scene.render, self.scene.cycles
@@ -59,13 +63,14 @@ class CyclesRenderer:
         cycles.use_denoising = cycles.use_adaptive_sampling = cycles.use_light_tree = False
         self.scene.view_settings.view_transform = "Standard"
 
-    def _light(self, toward_sun, sun, sky):
+    def light(self, toward_sun, sun, sky):
         lamp = add_object(bpy.data.lights.new("sun", "SUN"))
         lamp.data.color, lamp.data.energy = sun, math.pi
         lamp.rotation_euler = Vector(toward_sun).to_track_quat("Z", "Y").to_euler()
         self.scene.world = bpy.data.worlds.new("sky")
         self.scene.world.node_tree.nodes["Background"].inputs["Color"].default_value = (*sky, 1)
         self.scene.world.cycles.sampling_method = "NONE"
+        return lamp
 
     def _person(self, number):
         points, triangles, uv, pictures, materials = (
@@ -75,12 +80,16 @@ class CyclesRenderer:
         person.hide_render = True
         return person
 
-    def draw(self, view):
-        person, camera, render = self.people[self.data["scene"][view]], self.scene.camera, self.scene.render
+    def show(self, view):
+        person = self.people[self.data["scene"][view]]
         if person is not self.shown:
             for each in self.people:
                 each.hide_render = each is not person
             self.shown = person
+
+    def draw(self, view):
+        self.show(view)
+        camera, render = self.scene.camera, self.scene.render
         left, top, right, bottom = self.data["window"][view].tolist()
         (focal, _, centre_x), (_, _, centre_y), _ = self.data["intrinsics"]
         width = right - left

@@ -13,7 +13,7 @@ def serve(renderer_class, script):
     renderer, views = renderer_class(data, threads), range(first, len(data["scene"]), step)
     if first == 0:
         np.save(folder / f"{Path(script).stem}.npy", renderer.picture(0, folder))
-    for view in views[:: len(views) // 20]:
+    for view in views[:: max(len(views) // 20, 4)]:
         renderer.draw(view)
     print("\ndrew 0", flush=True)
     for _ in sys.stdin:

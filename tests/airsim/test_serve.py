@@ -2,6 +2,7 @@
 
 import math
 import socket
+import time
 
 import cv2
 import msgpack
@@ -143,9 +144,11 @@ def test_weather_and_the_time_of_day_change_the_light(connect):
     client.call("simSetWeatherParameter", 7, 0.75)
     assert server.service.level.light.overcast == 0
     client.call("simEnableWeather", True)
-    client.call("simSetTimeOfDay", True, "2024-06-21 18:00:00", False, 1, 60, True)
+    clock = time.localtime(1_719_021_600)  # Six hours past noon in Redmond, at midsummer.
+    client.call("simSetTimeOfDay", True, time.strftime("%Y-%m-%d %H:%M:%S", clock), clock.tm_isdst > 0, 1, 60, True)
     light = server.service.level.light
-    assert (light.overcast, light.sun_heading_deg, light.sun_elevation_deg < 25) == (0.75, 270, True)
+    assert (light.overcast, light.haze) == (0.75, 0.75)
+    assert (light.sun_heading_deg, light.sun_elevation_deg) == pytest.approx((285, 18), abs=2)
 
 
 def test_spawning_renames_and_input_that_crashes_unreal_is_named(connect):

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -8,8 +10,9 @@ from airsim_capture.cli.plan_options import choose_plan
 from airsim_capture.people.casts import random_person
 from airsim_capture.planning.grid import GridPlan
 from airsim_capture.planning.options import parse_lens, parse_values
-from airsim_capture.planning.preset import load_preset
+from airsim_capture.planning.preset import Preset, load_preset
 from airsim_capture.planning.random_views import RandomViewsPlan
+from airsim_capture.scenes.scene import Light
 from tests.capture.cardboard import CAST, Cardboard
 
 ADA = CAST[0]
@@ -127,3 +130,72 @@ def test_random_views_tell_nothing_about_attributes():
         for shot in shots
     ]
     assert np.abs(np.corrcoef(female, np.transpose(facts))[0, 1:]).max() < 0.13
+
+
+def street(**changes):
+    return RandomViewsPlan(count=40, preset=Preset.model_validate({"extends": "street", **changes}))
+
+
+def test_switching_one_part_off_leaves_the_others_as_they_were():
+    def scenes(plan):
+        return [shot.scene for shot in plan.shots(plan.random_person(0), Cardboard())]
+
+    everything = scenes(street())
+    assert scenes(street(bystanders=None)) == [replace(scene, bystanders=()) for scene in everything] != everything
+    assert scenes(street(weather=None)) == [replace(scene, light=Light()) for scene in everything]
+    plain = scenes(street(people={"patterns": False}))
+    assert [replace(scene, people=()) for scene in plain] == [replace(scene, people=()) for scene in everything]
+
+
+def test_a_fixed_camera_keeps_its_place_and_direction():
+    shots = [shot for person in CAST for shot in street(cameras=3).shots(person, Cardboard())]
+    for camera in ("street-0", "street-1", "street-2"):
+        own = [shot for shot in shots if shot.camera_key == camera]
+        ahead = np.array([shot.camera.pose.rotation[:, 2] for shot in own])
+        assert len({shot.subject.spot.place for shot in own}) == 1
+        assert (ahead @ ahead.T).min() > np.cos(np.radians(32))
+
+
+def test_look_alikes_are_other_people_in_the_same_top_and_keep_the_frequencies():
+    people = {person.uid: person for person in map(street().random_person, range(1200))}
+    pairs = [(person, people[person.look.like]) for person in people.values() if person.look]
+    assert len(pairs) / len(people) == pytest.approx(0.5, abs=0.05)
+    assert all(copy.attributes.upper_color == original.attributes.upper_color for copy, original in pairs)
+    assert np.mean([person.attributes.upper_color == "white" for person in people.values()]) == pytest.approx(
+        0.3, abs=0.06
+    )
+    for index, person in enumerate(list(people.values())[:40]):
+        grid_person = random_person(0, index)
+        assert (person == grid_person) == (person.uid == grid_person.uid) == (person.look is None)
+
+
+def test_without_bags_nobody_is_labelled_with_one():
+    labels = [street(people={"bags": False}).random_person(index).attributes for index in range(20)]
+    assert not any(each.backpack or each.bag or each.handbag for each in labels)
+
+
+@pytest.mark.parametrize("name", ["street", "aerial"])
+def test_a_preset_survives_being_stored(name):
+    plan = RandomViewsPlan(count=2, preset=load_preset(name))
+    assert RandomViewsPlan.model_validate_json(plan.model_dump_json()) == plan
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("extends: stret", "aerial or street"),
+        ("extends: street\nclutter: 2", "line 2: clutter"),
+        ("extends: street\npeople: {pattern: no}", "Did you mean 'patterns'"),
+        ("extends: aerial\nactivities: {walk: 0, stand: 0, phone: 0}", "odds above 0"),
+        ("extends: street\nbackgrounds: {folder: nowhere}", "no folder"),
+        ("extends: street\nbackgrounds: {folder: empty}", "holds no pictures"),
+        ("extends: street\npeople: {tops: {folder: broken}}", r"a\.jpg cannot be read"),
+    ],
+)
+def test_a_wrong_preset_is_explained(tmp_path, text, message):
+    for folder in ("empty", "broken"):
+        (tmp_path / folder).mkdir()
+    (tmp_path / "broken" / "a.jpg").write_text("<html>")
+    (tmp_path / "mine.yaml").write_text(text)
+    with pytest.raises(InputError, match=message):
+        load_preset(tmp_path / "mine.yaml")
