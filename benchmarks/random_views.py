@@ -76,6 +76,7 @@ def export_scenes(simulator, crops, path):
         "window": [crop.window for crop in crops],
         "intrinsics": crops[0].camera.lens.intrinsics,
         "palettes": [daylight.palette for _, daylight, _ in staged],
+        "distances": [crop.shot.view.distance_m for crop in crops],
         "ground_faces": town.ground_faces,
         "town_texture_count": len(table),
     }

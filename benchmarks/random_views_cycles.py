@@ -69,6 +69,8 @@ class RandomViewsRenderer(CyclesRenderer):
         self.cloth.scale(*picture.shape[1::-1])
         self.cloth.pixels.foreach_set((picture / np.float32(255)).ravel())
         self.cloth.update_tag()
+        # In place of clearing the town's trees and buildings from the line of sight.
+        self.scene.camera.data.clip_start = max(self.data["distances"][view] - 3, 0.1)
         toward_sun, sun, sky = self.data["palettes"][view, :3]
         self.sun.data.color, self.sun.rotation_euler = sun, Vector(toward_sun).to_track_quat("Z", "Y").to_euler()
         self.scene.world.node_tree.nodes["Background"].inputs["Color"].default_value = (*sky, 1)

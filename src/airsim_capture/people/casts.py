@@ -50,6 +50,8 @@ _ONE_COLOUR_DRESSES = 0.2
 """Beyond those that chance makes so."""
 _MEAN_HEIGHT_M = {"female": 1.64, "male": 1.76}
 _HEIGHT_DEVIATION_M = 0.06
+_CIRCLE = 10
+"""Look-alikes resemble someone in their own ten, so a cast of any size has the same share and no large family."""
 _ALWAYS_ALIKE = ("gender", "sleeves", "upper_color")
 _OTHERWISE_ALIKE = 0.65
 _BAGS = ("backpack", "bag", "handbag")
@@ -77,10 +79,7 @@ def random_person(seed: int, index: int, boost_rare: float = 0.0, variety: Varie
     person = generated_person(cast, index, round(boost_rare, 2))
     if variety is None:
         return person
-    original = index
-    while (earlier := _resembled(cast, original, variety.look_alikes)) is not None:
-        original = earlier
-    if original != index:
+    if (original := _resembled(cast, index, variety.look_alikes)) != index:
         person = _look_alike(person, random_person(seed, original, boost_rare), original, round(boost_rare, 2))
     return _dressed(person, variety)
 
@@ -126,10 +125,15 @@ def _draw(generator: np.random.Generator, known: Mapping[str, object], boost_rar
     return Attributes.model_validate(fields)
 
 
-def _resembled(cast: str, index: int, share: float) -> int | None:
-    """Someone in the half of the cast before them, which keeps the first few from being copied by everyone."""
-    draw = random.Random(stable_seed("look-alike", cast, index))
-    return int(index * (1 + draw.random()) / 2) if index and draw.random() < share else None
+def _resembled(cast: str, index: int, share: float) -> int:
+    """The index of the earlier person whom they resemble, or their own."""
+    first = index - index % _CIRCLE
+    draw, originals, resembled = random.Random(stable_seed("look-alikes", cast, first)), [first], first
+    for member in range(first + 1, index + 1):
+        is_alike, which = draw.random() < share * _CIRCLE / (_CIRCLE - 1), draw.random()
+        resembled = originals[int(which * len(originals))] if is_alike else member
+        originals += [member] * (not is_alike)
+    return resembled
 
 
 def _look_alike(person: Person, original: Person, original_index: int, boost_rare: float) -> Person:

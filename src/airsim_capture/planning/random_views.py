@@ -14,7 +14,7 @@ from airsim_capture.geometry.poses import View
 from airsim_capture.people.casts import random_person
 from airsim_capture.people.person import Person
 from airsim_capture.planning.plan import Ground, Plan, PlannedView, side_key, turn_key
-from airsim_capture.planning.preset import Preset, load_preset  # noqa: F401
+from airsim_capture.planning.preset import Preset
 from airsim_capture.planning.surroundings import (
     Sight,
     bystanders_near,

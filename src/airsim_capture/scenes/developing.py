@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from airsim_capture.foundation.arrays import Pixels
+from airsim_capture.foundation.images import decode_rgb
 from airsim_capture.geometry.boxes import Box
 from airsim_capture.scenes.effects import CameraEffects
 
@@ -16,6 +17,8 @@ _LUMA = np.array([0.299, 0.587, 0.114])
 _DISPLAY_GAMMA = 2.2
 _SHARPEN_RADIUS_PX = 1.5
 _LEAST_BLUR_PX = 0.2
+_FULL_COLOUR_FROM_QUALITY = 90
+"""Below it colour is stored at half the resolution, as in video."""
 _GRAIN_PIXELS = 1 << 18
 _NOISE_IN_BRIGHTNESS = 0.75
 
@@ -47,9 +50,15 @@ def develop(image: Pixels, effects: CameraEffects) -> Pixels:
         soft = cv2.GaussianBlur(picture, (0, 0), _SHARPEN_RADIUS_PX)
         picture = cv2.addWeighted(picture, 1 + effects.sharpen, soft, -effects.sharpen, 0)
     if (quality := round(effects.jpeg_quality)) < 100:
-        encoded = cv2.imencode(".jpg", cv2.cvtColor(picture, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, quality])[1]
-        picture = cv2.cvtColor(cast(Pixels, cv2.imdecode(encoded, cv2.IMREAD_COLOR)), cv2.COLOR_BGR2RGB)
+        picture = _compressed(picture, quality)
     return cast(Pixels, picture)
+
+
+def _compressed(picture: NDArray[Any], quality: int) -> NDArray[Any]:
+    full, halved = cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_420
+    colour = full if quality >= _FULL_COLOUR_FROM_QUALITY else halved
+    options = cv2.IMWRITE_JPEG_QUALITY, quality, cv2.IMWRITE_JPEG_SAMPLING_FACTOR, colour
+    return decode_rgb(cv2.imencode(".jpg", cv2.cvtColor(picture, cv2.COLOR_RGB2BGR), options)[1])
 
 
 @cache

@@ -30,7 +30,7 @@ effects:
   blur_px: [0, 0.6]
   sharpen: [0, 0.5]
   noise: [0, 2.5]
-  jpeg_quality: [80, 100]
+  jpeg_quality: [85, 100]
   drift: 0.8
 
 boxes: {box_margin: [-0.02, 0.03], box_jitter: 0.02, box_cut_off: 0.02}
