@@ -114,7 +114,7 @@ def test_people_and_views_can_be_added(tmp_path):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"plan": grid(lens=Lens(320, 240, 60))}, "another camera"),
+        ({"plan": grid(lens=Lens(320, 240, 60))}, "another camera .*: hfov_deg is 90.0, not 60"),
         ({"plan": grid(seed=1)}, "another --seed: 0, not 1"),
         ({"plan": grid(keep=("depth",))}, "another --keep"),
         ({"plan": grid(control=True)}, "another --control"),

@@ -83,6 +83,7 @@ def test_a_detectors_own_classes_must_be_named(tmp_path):
         ("id,frame,x,y,w,h\n1,1,5,5,9,9", "'id' out of place"),
         ("1,1,5,5,9,9\n2,1,5,nan,9,9", "line 2: 'nan' is no plain number"),
         ("1,1,5,5,9,9\n2,1,5,5,9,9\n3,1,5", "line 3: 3 values"),
+        ('1\t1\t5\t5\t9\t9\n2\t1\t"1,005"\t5\t9\t9', "line 2: .* is no plain number"),
         ("1,1,5,5,9,9,1,4,0,0", "Its classes are 4"),
     ],
 )
@@ -165,6 +166,7 @@ def test_tables_may_differ_in_units_and_in_the_sign_of_down(tmp_path, text):
         ("a.srt", subtitles("H 1m", "H 2m") * 2, "start again"),
         ("a.csv", "altitude_m\n3", "'frame' column"),
         ("a.csv", "frame,altitude_yd\n1,3", "`altitude_m`"),
+        ("a.csv", 'time_s,altitude_m\n0,3.5\n"1,200",4', "line 3: '1,200' may be in thousands"),
         ("a.csv", "frame,altitude_m\n1,high", "line 2: altitude_m"),
         ("a.csv", "frame,altitude_m\n1,3\n1,4", "line 3: frame 1 stands twice"),
     ],

@@ -84,7 +84,8 @@ def _counts(merged: Merged) -> Iterator[str]:
     yield from (f"| {name} | {count:,} |" for name, count in counts.items() if count)
     yield f"| Pixel height | {levels[0]} to {levels[-1]}, median {median} |"
     for name, low, high in zip(_SPANS.values(), least.round(1) + 0.0, most.round(1) + 0.0, strict=True):
-        yield f"| {name} | {'unknown' if np.isnan(low) else f'{low:g} to {high:g}'} |"
+        if not np.isnan(low):
+            yield f"| {name} | {low:g} to {high:g} |"
 
 
 def _attributes(merged: Merged) -> Iterator[str]:

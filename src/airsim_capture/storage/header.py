@@ -119,7 +119,7 @@ class Header(Document):
                 if stored[name] != value:
                     raise InputError(
                         f"The folder was captured with another {_SETTING_NAMES.get(name, name)}: "
-                        f"{json.dumps(stored[name])}, not {json.dumps(value)}. Use the same, or another --out."
+                        f"{_first_difference(stored[name], value)}. Use the same, or another --out."
                     )
 
     def _refuse_changed_person(self, stored: Person, given: Person) -> None:
@@ -136,3 +136,10 @@ class Header(Document):
                     f"The folder holds {stored.name} with the label {field}: {old}, not {new}. Use the same manifest "
                     "or another --out; or, if the old label was wrong, run `capture relabel` first."
                 )
+
+
+def _first_difference(stored: object, given: object, path: tuple[str, ...] = ()) -> str:
+    if isinstance(stored, dict) and isinstance(given, dict):
+        key = next(key for key in stored | given if key not in stored or key not in given or stored[key] != given[key])
+        return _first_difference(stored.get(key), given.get(key), (*path, key))
+    return f"{'.'.join(path) + ' is ' if path else ''}{json.dumps(stored):.200}, not {json.dumps(given):.200}"

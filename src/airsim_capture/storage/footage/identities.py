@@ -65,7 +65,7 @@ def _read_table(path: Path, video_name: str) -> dict[int, Person]:
         video = PureWindowsPath(cells.get("video", video_name).casefold())
         if not name or video_name.casefold() not in (video.name, video.stem):
             continue
-        if not (whole := re.fullmatch(r"([0-9]{1,12})([.,]0*)?", track or "")):
+        if not (whole := re.fullmatch(r"([0-9]{1,12})([.,]00?)?", track or "")):
             raise InputError(f"{where}: track: {track!r:.40} is no whole number. Give each track a row of its own.")
         person = validate(Person, {"name": name}, lambda _, where=where: where)  # type: ignore[misc]
         person = person.model_copy(update={"generated_uid": f"real/{person.name.casefold()}"})

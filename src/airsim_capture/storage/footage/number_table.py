@@ -62,11 +62,12 @@ def _pieces(text: str) -> Iterator[str]:
 
 
 def _spaced(piece: str, separator: str) -> str:
-    if separator != ",":
+    # Quoted, a comma may mark decimals or thousands. Such a cell is kept whole, to be refused.
+    piece = re.sub(r'"([-+]?\d+),(\d{3})"', "\\1\N{FULLWIDTH COMMA}\\2", piece) if '"' in piece else piece
+    if separator == ",":
+        piece = re.sub(r'"([-+]?\d+),(\d+)"', r"\1.\2", piece) if '"' in piece else piece
+    elif "." not in piece:
         piece = piece.replace(",", ".")
-    elif '"' in piece:
-        # A comma within quotes may mark decimals or thousands. This keeps the cell whole, to be refused.
-        piece = re.sub(r'"([-+]?\d+),(\d+)"', "\\1\N{FULLWIDTH COMMA}\\2", piece)
     return piece.replace('"', "").replace("\N{MINUS SIGN}", "-").replace(separator, " ")
 
 

@@ -59,7 +59,7 @@ _GIMBAL_PITCH = re.compile(rf"(?:gb_pitch *:|G\.PRY *\() *{_NUMBER}(?=[^\d.])")
 
 
 def _read_subtitles(path: Path, ground_m: float | None) -> Telemetry:
-    text = read_user_text(path, MAX_LOG_MB)
+    text = read_user_text(path, MAX_LOG_MB).replace("\N{NO-BREAK SPACE}", " ")
     cues = [(cue.start(), _seconds(*cue.groups()[:4]), _seconds(*cue.groups()[4:])) for cue in _CUE.finditer(text)]
     if not cues:
         raise InputError(f"{path} has no subtitles with times. Give the .SRT file that the drone wrote with the video.")
@@ -103,6 +103,7 @@ _SECONDS = _spellings("time seconds", {"s": 1, "sec": 1, "seconds": 1, "ms": 0.0
 _ALTITUDE = _spellings(
     "rel_alt height_above_takeoff altitude alt height", {"m": 1, "meters": 1, "metres": 1, "ft": FOOT_M, "feet": FOOT_M}
 )
+_MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _PITCH = _spellings("gimbal_pitch gb_pitch pitch", {"deg": 1, "degrees": 1, "°": 1, "rad": math.degrees(1)})
 
 
@@ -115,12 +116,15 @@ def _read_table(path: Path, ground_m: float) -> Telemetry:
     )
     if not clock or not (altitude or pitch):
         raise InputError(f"{path} needs rows with `frame` or `time_s`, and with `altitude_m`, `pitch_deg` or both.")
+    _refuse_thousands(path, lines, [column[0] for column in (clock, altitude, pitch) if column])
     by_moment: dict[float, tuple[float, float, float]] = {}
     for line, cells in lines:
         where = f"{path}, line {line}"
         moment, height_m, degrees = (_number(cells, column, where) for column in (clock, altitude, pitch))
-        if math.isnan(moment) or abs(degrees) > 180:
-            raise InputError(f"{where}: {clock[0]} is missing, or the pitch is past 180 degrees. Mend the row.")
+        if math.isnan(moment) or (clock[0] in _FRAME and moment % 1):
+            raise InputError(f"{where}: {clock[0]} is missing, or no whole frame. Mend or remove the row.")
+        if abs(degrees) > 180:
+            raise InputError(f"{where}: the pitch is past 180 degrees. Give it from -90 to 90.")
         row = moment, height_m - ground_m, degrees
         if (first := by_moment.setdefault(moment, row)) is not row and not np.array_equal(first, row, equal_nan=True):
             raise InputError(f"{where}: {clock[0]} {cells[clock[0]]} stands twice, with other values. Keep one row.")
@@ -129,6 +133,15 @@ def _read_table(path: Path, ground_m: float) -> Telemetry:
     rows = [(moment, height_m, degrees * down) for moment, height_m, degrees in by_moment.values()]
     note = None if altitude else f"{path} has no `altitude_m` column, so the altitude is stored as unknown."
     return _in_order(clock[0] in _FRAME, rows, note)
+
+
+def _refuse_thousands(path: Path, lines: list[tuple[int, dict[str, str]]], names: list[str]) -> None:
+    """`1,200` is 1.2 only where other cells have decimal commas, and there `1.200` is in doubt."""
+    numbers = [(line, cells[name]) for line, cells in lines for name in names]
+    has_decimal_commas = any("," in text and not _MAYBE_THOUSANDS.fullmatch(text) for _, text in numbers)
+    for line, text in numbers:
+        if ("." if has_decimal_commas else ",") in text and _MAYBE_THOUSANDS.fullmatch(text):
+            raise InputError(f"{path}, line {line}: {text!r} may be in thousands. Save numbers without grouping.")
 
 
 def _number(cells: Mapping[str, str], column: tuple[str, float] | None, where: str) -> float:
