@@ -14,6 +14,7 @@ TINY_RECIPE = """\
 network:
   backbone: {width: 32, depth: 1, heads: 2, patch_px: 8}
   input: {height_px: 32, width_px: 16}
+early_input: null
 optimiser: {scratch_rate: 0.002, head_rate: 0.01}
 augmentation: {erase: 0}
 """

@@ -43,15 +43,19 @@ def test_a_resnet_starts_from_published_weights(train, tmp_path):
     assert model.decompose([np.zeros((9, 4, 3), np.uint8)]).attention.shape == (1, 26, 2, 1)
 
 
-def test_a_student_takes_the_recipes_input_and_learns_from_its_teacher(train, model, tmp_path):
-    recipe = TINY_RECIPE.replace("height_px: 32", "height_px: 24") + "loss: {teacher: 1}"
+def test_a_student_takes_the_recipes_shape_and_learns_from_its_teacher(train, model, tmp_path):
+    recipe = (
+        TINY_RECIPE.replace("height_px: 32", "height_px: 24").replace("heads", "mlp_width: 40, heads")
+        + "loss: {teacher: 1}"
+    )
     student = train(recipe, "--init", model, "--epochs", 2)
-    assert student.card.architecture.input.height_px == 24
+    assert (student.card.architecture.input.height_px, student.card.architecture.mlp_width) == (24, 40)
     assert "loss_teacher" in (tmp_path / "model" / "training.csv").read_text()
     assert student.seen_uids == reid.load_model(model).seen_uids
 
 
-def test_early_steps_can_use_fewer_patches(train, monkeypatch):
+@pytest.mark.parametrize("end", ["epochs: 9, until: 0.5", "epochs: 1, until: 0.9"])
+def test_early_steps_can_use_fewer_patches(train, monkeypatch, end):
     heights, forward = [], ReidNetwork.forward
 
     def recording(network, images, **options):
@@ -59,7 +63,9 @@ def test_early_steps_can_use_fewer_patches(train, monkeypatch):
         return forward(network, images, **options)
 
     monkeypatch.setattr(ReidNetwork, "forward", recording)
-    train(TINY_RECIPE + "early_input: {scale: 0.7, until: 0.5}", "--init", "none", "--epochs", 2)
+    train(
+        TINY_RECIPE.replace("early_input: null", f"early_input: {{scale: 0.7, {end}}}"), "--init", "none", "--epochs", 2
+    )
     assert heights == [24] * (len(heights) // 2) + [32] * (len(heights) // 2)
 
 

@@ -111,7 +111,7 @@ def test_data_sets_pool_by_uid_and_keep_test_people_out(views, market, tmp_path)
     assert len(pool.uids) + len(held_out.uids) == 43 + 24
     assert not {*pool.uids} & {*held_out.uids, "painted/243", "market1501/0101"}
     batch = Batches(pool, recipe, 0, ALONE)[3, recipe.network.input]
-    assert batch.images.shape[1:] == (154, 70, 3)
+    assert batch.images.shape[1:] == (210, 84, 3)
     assert (batch.identities.view(-1, recipe.batch.crops_each).diff() == 0).all()
 
 
@@ -162,4 +162,4 @@ def test_labels_that_clash_or_would_go_unused_are_refused(reid_command, views, t
         file["people/attributes"][0, 0] ^= 1
     options = "--out", tmp_path / "model", *tiny
     assert "label painted/200 differently" in reid_command("train", views, other, *options).failure
-    assert "carries its own" in reid_command("train", views, "--attributes", market_labels, *options).failure
+    assert "another kind" in reid_command("train", views, "--attributes", market_labels, *options).failure

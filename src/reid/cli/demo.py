@@ -30,7 +30,7 @@ def demo(
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where the data, model and reports go.")] = Path("demo"),
     people: Annotated[int, typer.Option(min=4, metavar="N", help="How many unseen people to test.")] = 400,
     minutes: Annotated[float, typer.Option(metavar="M", help="Training time.")] = 2,
-    recipe: Annotated[str | None, typer.Option(metavar="NAME|FILE", help="As in `reid train`.")] = None,
+    recipe: Annotated[str, typer.Option(metavar="NAME|FILE", help="As in `reid train`.")] = "quick",
     init: Annotated[str | None, typer.Option(metavar="hub|none|FILE", help="As in `reid train`.")] = None,
     as_json: JsonFlag = False,
 ) -> None:
@@ -46,12 +46,7 @@ def demo(
     from reid.training import run  # noqa: F401
 
     started = time.monotonic()
-    training = [
-        "--minutes",
-        f"{minutes:g}",
-        *(["--recipe", recipe] if recipe else []),
-        *(["--init", init] if init else []),
-    ]
+    training = ["--recipe", recipe, "--minutes", f"{minutes:g}", *(["--init", init] if init else [])]
     for step in _steps(out, people, training):
         _run(step, as_json)
     found = {

@@ -15,7 +15,9 @@ LARGEST_BUDGET = 1e6
 def train(
     data: Annotated[list[Path], typer.Argument(metavar="DATA...", help="HDF5 files and Market-1501 folders.")],
     out: Annotated[Path, typer.Option(metavar="MODEL", help="The folder to make.")],
-    recipe: Annotated[str, typer.Option(metavar="NAME|FILE", help="accurate, fast, paper, or your own.")] = "accurate",
+    recipe: Annotated[
+        str, typer.Option(metavar="NAME|FILE", help="accurate, quick, fast, paper or a file.")
+    ] = "accurate",
     init: Annotated[
         str, typer.Option(metavar="hub|none|FILE", help="Pretrained weights, random ones, or a model to go on from.")
     ] = "hub",
@@ -41,14 +43,15 @@ def train(
     started = time.monotonic()
     _check_budget(minutes, epochs)
 
-    from reid.data.opening import open_data
+    from reid.data.opening import open_data, takes_market_labels
     from reid.training.recipe import Budget, load_recipe
 
     settings = load_recipe(recipe)
     if minutes or epochs:
         settings = settings.model_copy(update={"budget": Budget(minutes=minutes, epochs=epochs)})
-    has_folder = any(path.is_dir() for path in data)
-    data_sets = [open_data(path, attributes if path.is_dir() or not has_folder else None) for path in data]
+    # Where no data set takes the labels, the first says why not.
+    labelled = [path for path in data if takes_market_labels(path)] or data
+    data_sets = [open_data(path, attributes if path in labelled else None) for path in data]
 
     from reid.models.devices import choose_device
     from reid.training import run

@@ -18,6 +18,8 @@ class VitShape(Document):
     width: int = Field(default=384, ge=8, le=1536)
     depth: int = Field(default=12, ge=1, le=40)
     heads: int = Field(default=6, ge=1)
+    mlp_width: int | None = Field(default=None, ge=1, le=8192)
+    """By default four times the width."""
     patch_px: int = Field(default=14, ge=4, le=64)
 
     @model_validator(mode="after")
@@ -69,6 +71,8 @@ class Architecture(Document):
     input: Preprocessing = Preprocessing()
     stripes: int = Field(default=3, ge=0, le=16)
     """Horizontal bands that are pooled apart, beside the whole-image feature."""
+    mirror: bool = False
+    """Outside training, features are the mean of the crop's and its mirror image's."""
     interpreter: InterpreterShape | None = None
     """AMD's, which `reid explain` needs."""
 
@@ -85,6 +89,17 @@ class Architecture(Document):
     def grid(self) -> tuple[int, int]:
         """The feature map's rows and columns."""
         return self.input.height_px // self.backbone.cell_px, self.input.width_px // self.backbone.cell_px
+
+    @property
+    def mlp_width(self) -> int | None:
+        """None for a backbone that has no MLPs."""
+        return (self.backbone.mlp_width or 4 * self.backbone.width) if self.backbone.kind == "vit" else None
+
+    def with_mlp_width(self, mlp_width: int | None) -> Self:
+        if self.backbone.kind != "vit":
+            return self
+        stated = None if mlp_width == 4 * self.backbone.width else mlp_width
+        return self.model_copy(update={"backbone": self.backbone.model_copy(update={"mlp_width": stated})})
 
     @property
     def parts(self) -> int:

@@ -8,6 +8,7 @@ from torch.nn import functional
 
 from airsim_capture import ATTRIBUTE_GROUPS
 from reid.models.card import Architecture
+from reid.models.cores import train_on_cores
 from reid.models.interpreter import Decomposed, Interpreter
 from reid.models.resnet import ResNet
 from reid.models.vit import VisionTransformer
@@ -48,7 +49,7 @@ class ReidNetwork(nn.Module):
 
     def forward(self, images: Tensor, decompose: bool = False) -> Outputs:
         """`images` is RGB uint8 (N, H, W, 3). In training, a network with an interpreter always decomposes."""
-        whole, feature_map = self.backbone(self._normalised(images).to(next(self.backbone.parameters()).dtype))
+        whole, feature_map = self._seen(self.normalised(images).to(next(self.backbone.parameters()).dtype))
         with torch.autocast(images.device.type, enabled=False):
             feature_map = feature_map.float()
             bands = feature_map.tensor_split(self.architecture.stripes, dim=1) if self.architecture.stripes else ()
@@ -58,6 +59,15 @@ class ReidNetwork(nn.Module):
             if self.interpreter and (decompose or self.training):
                 return outputs._replace(decomposed=self.interpreter(*self._interpreted(outputs, feature_map)))
             return outputs
+
+    def _seen(self, pixels: Tensor) -> tuple[Tensor, ...]:
+        """The backbone's summary (N, width) and feature map (N, rows, columns, width)."""
+        if self.training and pixels.is_cpu and isinstance(self.backbone, VisionTransformer):
+            return train_on_cores(self.backbone, pixels)
+        if self.training or not self.architecture.mirror:
+            return tuple(self.backbone(pixels))
+        (whole, feature_map), (mirrored, mirrored_map) = self.backbone(pixels), self.backbone(pixels.flip(2))
+        return (whole + mirrored) / 2, (feature_map + mirrored_map.flip(2)) / 2
 
     @torch.no_grad()
     def _interpreted(self, outputs: Outputs, feature_map: Tensor) -> tuple[Tensor, ...]:
@@ -74,7 +84,7 @@ class ReidNetwork(nn.Module):
         by_attribute = torch.cat(evidence, dim=1).permute(0, 3, 1, 2).contiguous()
         return outputs.parts.detach(), feature_map.detach(), gains, outputs.attributes(), by_attribute
 
-    def _normalised(self, images: Tensor) -> Tensor:
+    def normalised(self, images: Tensor) -> Tensor:
         # Whole rows at a time, since broadcasting over an axis of three cannot be vectorised.
         size, width_px = self.architecture.input, images.shape[2]
         mean, deviation = (torch.tensor(it * width_px, device=images.device) for it in (size.mean, size.deviation))

@@ -15,7 +15,7 @@ class VisionTransformer(nn.Module):
         self.patches = nn.Linear(3 * shape.patch_px**2, shape.width)
         self.positions = nn.Parameter(0.02 * torch.randn(self.grid[0] * self.grid[1], shape.width))
         self.class_token = nn.Parameter(0.02 * torch.randn(shape.width))
-        self.blocks = nn.ModuleList(_Block(shape.width, shape.heads) for _ in range(shape.depth))
+        self.blocks = nn.ModuleList(Block(shape) for _ in range(shape.depth))
         self.norm = nn.LayerNorm(shape.width, eps=1e-6)
 
     def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
@@ -44,17 +44,18 @@ def resized_positions(positions: Tensor, grid: tuple[int, int], new_grid: tuple[
     return functional.interpolate(positions.T.reshape(1, -1, *grid), new_grid, mode="bicubic")[0].flatten(1).T
 
 
-class _Block(nn.Module):
-    def __init__(self, width: int, heads: int) -> None:
+class Block(nn.Module):
+    def __init__(self, shape: VitShape) -> None:
         super().__init__()
-        self.heads = heads
+        width, mlp_width = shape.width, shape.mlp_width or 4 * shape.width
+        self.heads = shape.heads
         self.attention_norm = nn.LayerNorm(width, eps=1e-6)
         self.query_key_value = nn.Linear(width, 3 * width)
         self.attention_out = nn.Linear(width, width)
         self.attention_scale = nn.Parameter(torch.ones(width))
         self.mlp_norm = nn.LayerNorm(width, eps=1e-6)
-        self.mlp_in = nn.Linear(width, 4 * width)
-        self.mlp_out = nn.Linear(4 * width, width)
+        self.mlp_in = nn.Linear(width, mlp_width)
+        self.mlp_out = nn.Linear(mlp_width, width)
         self.mlp_scale = nn.Parameter(torch.ones(width))
 
     def forward(self, tokens: Tensor) -> Tensor:

@@ -1,7 +1,6 @@
 """Batches of several crops of several people. A batch follows from the seed and its step, so a resumed run goes on
 with the very batches that an unbroken one would get."""
 
-import os
 from collections.abc import Iterator
 from itertools import count
 from typing import NamedTuple
@@ -11,13 +10,14 @@ import torch
 from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 
+from airsim_capture import Pixels, usable_cores
 from reid.data.samples import Integers
 from reid.models.card import Preprocessing
 from reid.models.devices import Device
-from reid.training.augmentation import augment
+from reid.training.augmentation import augment, recoloured_labels
 from reid.training.pace import Pace
 from reid.training.pool import Pool
-from reid.training.recipe import Recipe
+from reid.training.recipe import Augmentation, Recipe
 from reid.training.team import Team
 
 MOST_WORKERS = 8
@@ -27,9 +27,11 @@ class Batch(NamedTuple):
     images: Tensor
     """RGB uint8 (N, H, W, 3)"""
     identities: Tensor
+    """Two to a person: even as they are, and odd when recoloured."""
     attributes: Tensor
     crops: Tensor
     """Positions in the pool."""
+    shrunk: Tensor
 
 
 class Batches(Dataset[Batch]):
@@ -45,17 +47,20 @@ class Batches(Dataset[Batch]):
             self._epoch, self._order = epoch, self._shuffled(epoch)
         crops = self._order[position]
         random = np.random.default_rng([self._seed, 1, number])
-        images = np.stack([augment(self._pool.image(crop), self._recipe.augmentation, size, random) for crop in crops])
-        return Batch(
-            *map(torch.from_numpy, (images, self._pool.identities[crops], self._pool.attributes[crops], crops))
-        )
+        changed = (augment(self._pool.image(crop), self._recipe.augmentation, size, random) for crop in crops)
+        images, shrunk = map(np.stack, zip(*changed, strict=True))
+        hand, labels = self._recipe.batch.crops_each, self._pool.attributes[crops]
+        recoloured = (random.random(len(crops) // hand) < self._recipe.augmentation.recolour).repeat(hand)
+        images[recoloured], labels[recoloured] = images[recoloured, ..., ::-1], recoloured_labels(labels[recoloured])
+        identities = 2 * self._pool.identities[crops] + recoloured
+        return Batch(*map(torch.from_numpy, (images, identities, labels, crops, shrunk)))
 
     def following(self, pace: Pace, device: Device) -> Iterator[Batch]:
         """Endless. Workers prepare batches for a GPU; on a CPU they would only take cores from the network."""
         on_gpu = device.place.type == "cuda"
-        workers = min(MOST_WORKERS, (os.cpu_count() or 1) - 1) if on_gpu else 0
+        workers = min(MOST_WORKERS, usable_cores() - 1) if on_gpu else 0
         numbers = count(pace.step * self._team.size + self._team.rank, self._team.size)
-        wanted = ((number, self._recipe.input_at(pace.share)) for number in numbers)
+        wanted = ((number, self._recipe.input_at(pace.share, number / len(self._order))) for number in numbers)
         for batch in DataLoader(self, batch_size=None, sampler=wanted, num_workers=workers, pin_memory=on_gpu):
             yield Batch(*(tensor.to(device.place, non_blocking=True) for tensor in batch))
 
@@ -69,3 +74,10 @@ class Batches(Dataset[Batch]):
         hands = random.permutation(np.concatenate(dealt))
         per_batch = min(self._recipe.batch.people, len(hands))
         return hands[: len(hands) // per_batch * per_batch].reshape(-1, per_batch * hand)
+
+
+def sample_crops(pool: Pool, settings: Augmentation, size: Preprocessing, count: int) -> Pixels:
+    """(count, H, W, 3): always the same crops, changed as in training."""
+    random = np.random.default_rng(0)
+    crops = random.integers(len(pool), size=count)
+    return np.stack([augment(pool.image(crop), settings, size, random).image for crop in crops])

@@ -1,6 +1,6 @@
 """Chooses the crops that a model's filter and threshold are calibrated on, and stores the fits beside the model."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -49,11 +49,13 @@ def carry_fits_over(weights: Path, identity: str, export: Path, export_identity:
 
 def untrained_people(data_sets: Sequence[Data], training: TrainingRecord, most: int = MOST_PEOPLE) -> Pool:
     """In the model's own training data these are its validation people. A data set's test split is never used."""
-    trained_uids = training.seen_uids - set(training.validation_uids)
+    return people_other_than(data_sets, training.seen_uids - set(training.validation_uids), most)
+
+
+def people_other_than(data_sets: Sequence[Data], trained_uids: Collection[str], most: int) -> Pool:
     parts = [data.samples.with_role(Role.ANY, Role.TRAIN) for data in data_sets]
     everyone = Pool([part[~part.flagged & ~part.shows(trained_uids)] for part in parts])
-    crop_counts = np.bincount(everyone.identities.astype(np.int64), minlength=len(everyone.uids))
-    matchable = [uid for uid, count in zip(everyone.uids, crop_counts, strict=True) if count > 1]
+    matchable = everyone.matchable_uids
     if len(matchable) < FEWEST_HELD_OUT:
         raise InputError(
             f"{', '.join(str(data.path) for data in data_sets)}: calibrating needs at least {FEWEST_HELD_OUT} people "

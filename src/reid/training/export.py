@@ -18,6 +18,7 @@ from reid.data.samples import Data
 from reid.models.card import ModelCard
 from reid.models.checkpoint import WEIGHTS_NAME, load_checkpoint, weights_file
 from reid.models.exported import (
+    BATCH_SIZE,
     EXPORT_NAME,
     INT8_NAMES,
     ONNX_NAME,
@@ -27,14 +28,12 @@ from reid.models.exported import (
     import_quietly,
 )
 from reid.models.network import ReidNetwork
-from reid.search.calibration import read_calibration, save_calibration
-from reid.search.fields import learned_fields
-from reid.training.augmentation import augment
-from reid.training.calibration import calibrate, untrained_people
+from reid.training.batches import sample_crops
+from reid.training.calibration import calibrate, carry_fits_over, untrained_people
 from reid.training.pool import Pool
 from reid.training.recipe import load_recipe
 
-SAMPLE_BATCHES, SAMPLE_BATCH_SIZE = 16, 16
+SAMPLE_CROPS = 256
 
 
 def export_model(model: Path, out: Path, int8_data: Sequence[Data] = (), overwrite: bool = False) -> ExportCard:
@@ -44,11 +43,7 @@ def export_model(model: Path, out: Path, int8_data: Sequence[Data] = (), overwri
     refuse_existing(out / EXPORT_NAME, overwrite)
     network, card = load_checkpoint(weights_file(model))
     samples = _sample_batches(int8_data, card) if int8_data else None
-    validation = (
-        untrained_people(int8_data, card.training)
-        if samples and learned_fields(card.training.learned_attributes)
-        else None
-    )
+    validation = untrained_people(int8_data, card.training) if samples else None
     files = {ONNX_NAME: _to_onnx(network)}
     if samples:
         files |= _to_int8(files[ONNX_NAME], samples, card)
@@ -62,14 +57,10 @@ def export_model(model: Path, out: Path, int8_data: Sequence[Data] = (), overwri
         write_atomically(out / EXPORT_NAME, export.model_dump_json())
         if validation:
             calibrate(ExportedModel(out, "cpu", "auto"), validation)
-        elif not samples:
-            _carry_calibration_over(weights_file(model), out / EXPORT_NAME, digest)
+        else:
+            weights = weights_file(model)
+            carry_fits_over(weights, digest_of([weights.read_bytes()]), out / EXPORT_NAME, digest)
     return export
-
-
-def _carry_calibration_over(weights: Path, export: Path, identity: str) -> None:
-    if calibration := read_calibration(weights, digest_of([weights.read_bytes()])):
-        save_calibration(calibration.model_copy(update={"model_identity": identity}), export)
 
 
 class _Deployed(nn.Module):
@@ -107,11 +98,8 @@ def _sample_batches(data_sets: Sequence[Data], card: ModelCard) -> list[Pixels]:
     pool = Pool([data.samples[data.samples.shows(card.training.trained_uids)] for data in data_sets])
     if not len(pool):
         raise InputError("--int8 needs the data that the model was trained on, and this shows none of its people.")
-    random, settings = np.random.default_rng(0), load_recipe("accurate").augmentation
-    return [
-        np.stack([augment(pool.image(crop), settings, card.architecture.input, random) for crop in crops])
-        for crops in random.integers(len(pool), size=(SAMPLE_BATCHES, SAMPLE_BATCH_SIZE))
-    ]
+    crops = sample_crops(pool, load_recipe("accurate").augmentation, card.architecture.input, SAMPLE_CROPS)
+    return np.split(crops, SAMPLE_CROPS // BATCH_SIZE)
 
 
 def _to_int8(onnx: bytes, samples: list[Pixels], card: ModelCard) -> dict[str, bytes]:

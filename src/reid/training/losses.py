@@ -14,6 +14,8 @@ from reid.training.interpreter_loss import interpreter_loss
 from reid.training.recipe import LossWeights
 
 CENTRE_MOMENTUM = 0.5
+SHRUNK_PULL = 0.1
+"""A shrunk crop hardly moves its centre: it is to be matched against clear ones."""
 INTERPRETER_WEIGHT = 0.01
 """Adam ignores the scale. It is small so that the interpreter takes no part of the clipped gradient."""
 
@@ -41,7 +43,7 @@ class ReidLoss(nn.Module):
         super().__init__()
         self.register_buffer("taught", taught, persistent=False)
         self.weights = weights
-        self.register_buffer("centres", torch.zeros(architecture.parts, people, architecture.backbone.width))
+        self.register_buffer("centres", torch.zeros(architecture.parts, 2 * people, architecture.backbone.width))
         plain, upper, lower = torch.from_numpy(labels).split([PLAIN, UPPER, LOWER], dim=1)
         odds = ((plain == 1).sum(dim=0) + 1) / ((plain == 0).sum(dim=0) + 1)
         colour_counts = [_colour_classes(colours).sum(dim=0) + 1 for colours in (upper, lower)]
@@ -54,25 +56,24 @@ class ReidLoss(nn.Module):
     def forward(self, outputs: Outputs, batch: Batch) -> dict[str, Tensor]:
         parts = functional.normalize(outputs.parts, dim=2).transpose(0, 1)
         terms = {
-            "identity": self.weights.identity * self._identity(parts, batch.identities),
+            "identity": self.weights.identity * self._identity(parts, batch.identities, batch.shrunk),
             "contrast": self.weights.contrast * self._contrast(parts, batch.identities),
             "attributes": self.weights.attributes * self._attributes(outputs.attribute_logits, batch.attributes),
         }
         if self.taught is not None:
-            terms["teacher"] = (
-                self.weights.teacher * (1 - (outputs.embeddings() * self.taught[batch.crops]).sum(1)).mean()
-            )
+            gaps = 1 - (outputs.embeddings() * self.taught[batch.crops]).sum(dim=1)
+            terms["teacher"] = self.weights.teacher * (gaps * (batch.identities % 2 == 0)).mean()
         if outputs.decomposed:
             explaining = interpreter_loss(outputs.decomposed.features, outputs.embeddings().detach(), batch.attributes)
             terms["interpreter"] = INTERPRETER_WEIGHT * explaining
         return terms
 
-    def _identity(self, parts: Tensor, identities: Tensor) -> Tensor:
+    def _identity(self, parts: Tensor, identities: Tensor, shrunk: Tensor) -> Tensor:
         """`parts` is (parts, N, width), each of unit length."""
         logits = parts @ self.centres.transpose(1, 2) / self.weights.temperature
         has_centre = self.centres[0, identities].any(dim=1)
         losses = functional.cross_entropy(logits.transpose(1, 2), identities.expand(len(parts), -1), reduction="none")
-        self._move_centres(parts.detach(), identities)
+        self._move_centres(parts.detach() * torch.where(shrunk, SHRUNK_PULL, 1.0)[:, None], identities)
         return (losses * has_centre).mean()
 
     def _move_centres(self, parts: Tensor, identities: Tensor) -> None:

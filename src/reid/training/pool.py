@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from airsim_capture import ATTRIBUTE_NAMES, UNKNOWN, InputError, Pixels, stable_seed
+from airsim_capture import ATTRIBUTE_NAMES, UNKNOWN, InputError, Pixels, clashing_label, stable_seed
 from reid.data.samples import Data, Integers, Role, Samples
 from reid.training.recipe import Holdout
 
@@ -46,6 +46,12 @@ class Pool:
         return np.concatenate([part.attributes for part in self.parts])
 
     @property
+    def matchable_uids(self) -> list[str]:
+        """The people with two crops or more."""
+        crop_counts = np.bincount(self.identities.astype(np.int64), minlength=len(self.uids))
+        return [uid for uid, count in zip(self.uids, crop_counts, strict=True) if count > 1]
+
+    @property
     def labelled_attributes(self) -> list[str]:
         known = (self.attributes != UNKNOWN).any(axis=0)
         return [name for name, is_known in zip(ATTRIBUTE_NAMES, known.tolist(), strict=True) if is_known]
@@ -63,8 +69,7 @@ def split_people(data_sets: Sequence[Data], holdout: Holdout, seen_before: Colle
     """The training pool and the validation pool. Who is held out follows from the uids, not from the seed."""
     everyone = Pool([_trainable(data) for data in data_sets])
     _refuse_clashing_labels(data_sets)
-    crop_counts = np.bincount(everyone.identities)
-    matchable = [uid for uid, count in zip(everyone.uids, crop_counts, strict=True) if count > 1]
+    matchable = everyone.matchable_uids
     if len(matchable) < FEWEST_PEOPLE:
         raise InputError(
             f"{', '.join(str(data.path) for data in data_sets)}: training needs at least {FEWEST_PEOPLE} people with "
@@ -85,7 +90,7 @@ def _refuse_clashing_labels(data_sets: Sequence[Data]) -> None:
         people = data.samples.people
         for uid, labels in zip(people.uids, people.attributes, strict=True):
             known, first = first_seen.setdefault(uid, (labels, data))
-            if first is not data and ((known != labels) & (known != UNKNOWN) & (labels != UNKNOWN)).any():
+            if first is not data and clashing_label(known, labels):
                 raise InputError(
                     f"{first.path} and {data.path} label {uid} differently. Mend one with `capture relabel`, or give "
                     "different people different names."

@@ -12,6 +12,7 @@ BUNDLED = Path(__file__).with_name("recipes")
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Rate = Annotated[float, Field(gt=0, le=1)]
+Heights = tuple[Annotated[int, Field(ge=2)], Annotated[int, Field(ge=2)]]
 Weight = Annotated[float, Field(ge=0, le=1000)]
 
 
@@ -60,8 +61,11 @@ class Augmentation(Document):
     box_jitter: float = Field(ge=0, le=0.3)
     brightness: float = Field(ge=0, le=0.9)
     color_balance: float = Field(ge=0, le=0.5)
+    recolour: Share
     shrink: Share
-    shrink_heights_px: tuple[Annotated[int, Field(ge=2)], Annotated[int, Field(ge=2)]]
+    shrink_heights_px: Heights
+    tiny: Share
+    tiny_heights_px: Heights
     compress: Share
     erase: Share
 
@@ -70,6 +74,7 @@ class EarlyInput(Document):
     """A smaller input for the start of training: fewer tokens make quicker steps."""
 
     scale: float = Field(gt=0, le=1)
+    epochs: float = Field(gt=0)
     until: float = Field(gt=0, lt=1)
 
 
@@ -90,10 +95,10 @@ class Recipe(Document):
     validation: Holdout
     early_input: EarlyInput | None
 
-    def input_at(self, share: float) -> Preprocessing:
-        """The input size that holds when `share` of the budget is spent."""
+    def input_at(self, share: float, epochs: float) -> Preprocessing:
+        """The input size that holds when `share` of the budget is spent, on so many `epochs`."""
         network, early = self.network, self.early_input
-        if early is None or share >= early.until:
+        if early is None or share >= early.until or epochs >= early.epochs:
             return network.input
         rows, columns = (max(1, round(cells * early.scale)) for cells in network.grid)
         sides = {"height_px": max(rows, network.stripes), "width_px": columns}

@@ -24,7 +24,6 @@ from reid.models.devices import Device
 from reid.models.pretrained import download_weights
 from reid.models.runtime import TrainedModel
 from reid.results.training import TrainingResult, Validation
-from reid.search.fields import learned_fields
 from reid.training.batches import Batches
 from reid.training.calibration import VALIDATIONS_PER_CALIBRATION, calibrate
 from reid.training.curves import Curves
@@ -90,10 +89,11 @@ def _initial_weights(job: TrainingJob) -> Path | None:
 class _Run:
     def __init__(self, job: TrainingJob, weights: Path | None, note: Callable[[str], None], team: Team) -> None:
         self.job, self.note, self.team = job, note, team
-        self.start = start_from(weights, job.recipe, job.seed)
+        start = start_from(weights, job.recipe, job.seed)
+        self.pool, self.held_out = split_people(job.data_sets, job.recipe.validation, start.seen_uids)
+        self.start = start.as_narrow_as(job.recipe, self.pool)
         self.network = self.start.network.to(job.device.place)
         self.recipe = recipe = job.recipe.model_copy(update={"network": self.network.architecture})
-        self.pool, self.held_out = split_people(job.data_sets, recipe.validation, self.start.seen_uids)
         self.batches = Batches(self.pool, recipe, job.seed, team)
         taught = self.start.teachings(self.pool, job.device) if recipe.loss.teacher else None
         loss = ReidLoss(recipe.loss, recipe.network, len(self.pool.uids), self.pool.attributes, taught)
@@ -119,9 +119,8 @@ class _Run:
         card = self._card(pace)
         save_checkpoint(self.job.out, self.network, card)
         (self.job.out / RESUME_NAME).unlink(missing_ok=True)
-        if learned_fields(card.training.learned_attributes):
-            model = TrainedModel(self.job.out, self.job.device)
-            calibrate(model, self.held_out, self.recipe.validation.crops_each, progress)
+        model = TrainedModel(self.job.out, self.job.device)
+        calibrate(model, self.held_out, self.recipe.validation.crops_each, progress)
         return TrainingResult(
             model=str(self.job.out),
             people=len(self.pool.uids),

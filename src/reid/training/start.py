@@ -1,12 +1,14 @@
 """The network that training starts from, and how fast each of its layers may change."""
 
 import copy
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import torch
 
 from airsim_capture import InputError
+from reid.models.card import Architecture
 from reid.models.checkpoint import load_checkpoint, weights_file
 from reid.models.devices import Device
 from reid.models.network import ReidNetwork
@@ -14,7 +16,9 @@ from reid.models.pretrained import load_published
 from reid.models.runtime import run_network
 from reid.models.tensor_files import read_tensors
 from reid.models.vit import resized_positions
+from reid.training.batches import sample_crops
 from reid.training.loop import Layer
+from reid.training.narrowing import SAMPLE_CELLS, narrowed
 from reid.training.pool import Pool
 from reid.training.recipe import Optimiser, Recipe
 
@@ -27,6 +31,14 @@ class Start:
     learned_attributes: frozenset[str] = frozenset()
     origin: ReidNetwork | None = None
     """The model of ours that it was copied from, which can teach it."""
+
+    def as_narrow_as(self, recipe: Recipe, pool: Pool) -> "Start":
+        """With MLPs no wider than the recipe's."""
+        own, wanted = self.network.architecture, recipe.network.mlp_width
+        if not (wanted and own.mlp_width and wanted < own.mlp_width):
+            return self
+        images = sample_crops(pool, recipe.augmentation, own.input, SAMPLE_CELLS // math.prod(own.grid))
+        return replace(self, network=narrowed(self.network, wanted, torch.from_numpy(images)))
 
     def layers(self, settings: Optimiser) -> list[Layer]:
         backbone = self.network.backbone.layers()
@@ -49,26 +61,31 @@ class Start:
 
 
 def start_from(weights: Path | None, recipe: Recipe, seed: int) -> Start:
-    """`weights` is a published backbone, a model of ours, or None for random ones."""
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(seed)
-        network = ReidNetwork(recipe.network)
+    """`weights` is a published backbone, a model of ours, or None for random ones. Given weights keep their MLPs."""
     if weights is None:
-        return Start(network, is_pretrained=False)
+        return Start(_fresh(recipe.network, seed), is_pretrained=False)
     if not weights.exists():
         raise InputError(f"--init {weights} does not exist. Give hub, none, a model's folder or a safetensors file.")
     file = weights_file(weights)
     tensors, header = read_tensors(file)
     if header is None:
+        network = _fresh(recipe.network.with_mlp_width(None), seed)
         load_published(network.backbone, tensors, file)
         return Start(network, is_pretrained=True)
     origin, card = load_checkpoint(file)
     seen = card.training.seen_uids, frozenset(card.training.learned_attributes)
-    return Start(_carried_over(origin, network), True, *seen, origin)
+    fresh = _fresh(recipe.network.with_mlp_width(origin.architecture.mlp_width), seed)
+    return Start(_carried_over(origin, fresh), True, *seen, origin)
+
+
+def _fresh(architecture: Architecture, seed: int) -> ReidNetwork:
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(seed)
+        return ReidNetwork(architecture)
 
 
 def _carried_over(origin: ReidNetwork, fresh: ReidNetwork) -> ReidNetwork:
-    """A copy of `origin`. It takes the recipe's input size and interpreter where the rest of the shape is the same."""
+    """A copy of `origin`. It takes the recipe's input size, mirror and interpreter if the rest is the same."""
     old, new = origin.architecture, fresh.architecture
     if (old.backbone, old.stripes) != (new.backbone, new.stripes):
         return copy.deepcopy(origin)

@@ -3,11 +3,13 @@ pretrained: facebook/dinov2-small  # what --init hub downloads
 
 network:
   backbone: {kind: vit, width: 384, depth: 12, heads: 6, patch_px: 14}
-  input: {height_px: 154, width_px: 70}
+  input: {height_px: 210, width_px: 84}
   stripes: 3  # horizontal bands with a feature of their own, beside the whole image's
+  mirror: true  # also look at each crop's mirror image: more accurate, and half as fast to use
   interpreter: {hidden_width: 64}  # AMD's, for `reid explain`; null leaves it out
 
-early_input: null  # {scale: 0.7, until: 0.6} trains on smaller inputs for the first 60% of the budget
+# The first epochs are quicker at a smaller input, for at most the share `until` of the budget. null turns this off.
+early_input: {scale: 0.6, epochs: 4, until: 0.7}
 
 budget: {minutes: 15}  # or {epochs: N}; --minutes and --epochs replace it
 
@@ -34,13 +36,16 @@ loss:
 
 augmentation:
   flip: 0.5                   # share of crops
-  box_jitter: 0.06            # each edge moves by up to this share of the side
-  brightness: 0.15
-  color_balance: 0.03
-  shrink: 0.35                # share of crops; this is what keeps small people recognisable
+  box_jitter: 0.05            # each edge moves by up to this share of the side
+  brightness: 0.08
+  color_balance: 0.01
+  recolour: 0.3               # share of a batch's people whose red and blue are swapped, and who count as someone new
+  shrink: 0.5                 # share of crops; this is what keeps small people recognisable
   shrink_heights_px: [10, 64]
-  compress: 0.2               # share of shrunk crops that also pass through JPEG
-  erase: 0.3                  # share of crops that lose a rectangle
+  tiny: 0.35                  # share of shrunk crops that take these heights instead
+  tiny_heights_px: [11, 16]
+  compress: 0.6               # share of those shrunk to 24 px or more that also pass through WebP or JPEG
+  erase: 0.4                  # share of the other crops that lose a rectangle
 
 validation:  # people held out of training
   share: 0.07

@@ -6,6 +6,7 @@ network:
   backbone: {kind: resnet, depth: 50, last_stride: 1}
   input: {height_px: 384, width_px: 128}
   stripes: 0
+  mirror: false
 
 early_input: null
 budget: {epochs: 120}
