@@ -13,12 +13,14 @@ MAX_LOG_MB = 512
 
 
 def read_user_text(path: Path, most_mb: int = MAX_TEXT_MB) -> str:
+    most_bytes = most_mb * 2**20
     try:
         with path.open("rb") as file:
-            content = file.read(most_mb * 2**20 + 1)
+            # `read` sets aside as much as it is asked for. A pipe has no size.
+            content = file.read(min(path.stat().st_size or most_bytes, most_bytes) + 1)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
-    if len(content) > most_mb * 2**20:
+    if len(content) > most_bytes:
         raise InputError(f"{path} is larger than the limit of {most_mb} MB. Split it.")
     readings = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=math.inf)
     # By looks alone, Chinese in UTF-8 can pass for cp1252; the reverse is all but never valid.

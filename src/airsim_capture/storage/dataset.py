@@ -24,6 +24,8 @@ from airsim_capture.storage.shards import Shard
 
 FORMAT_VERSION = 1
 QUICKLY_SEARCHED_BYTES = 2**30
+CHUNK_CACHE_BYTES = 2**18
+"""For each of some twenty datasets. Blocks are read and written whole, so more would only take memory."""
 LAYER_PATHS = {
     "image": "crops/image",
     "mask": "crops/mask",
@@ -164,7 +166,7 @@ class Dataset(StoredCrops):
     @property
     def _file(self) -> Any:
         if self._process != os.getpid():
-            self._open_file = h5py.File(self.path, "r", locking=False)
+            self._open_file = h5py.File(self.path, "r", locking=False, rdcc_nbytes=CHUNK_CACHE_BYTES)
             self._datasets, self._raw, self._plain, self._checked_blocks = {}, None, None, set()
             self._opened = self.path.stat()
             self._process = os.getpid()

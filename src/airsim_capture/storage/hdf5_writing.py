@@ -8,13 +8,15 @@ from typing import Any, Literal
 
 import h5py
 
+from airsim_capture.storage.dataset import CHUNK_CACHE_BYTES
+
 
 @contextmanager
 def write_hdf5(path: Path, mode: Literal["w", "r+"]) -> Iterator[tuple[Any, Callable[[], None]]]:
     """Yields the file, and a check that raises once a write has failed. The end of the block checks too."""
     with _PatientFile(path, "w+" if mode == "w" else mode) as raw:
         try:
-            with h5py.File(raw, mode) as file:
+            with h5py.File(raw, mode, rdcc_nbytes=CHUNK_CACHE_BYTES) as file:
                 yield file, raw.check
         finally:
             raw.check()
