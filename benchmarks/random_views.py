@@ -14,6 +14,7 @@ import statistics
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
+from copy import deepcopy
 from functools import cache
 from itertools import repeat
 from multiprocessing import get_context
@@ -69,20 +70,21 @@ def scenery_arrays(scenery, faces, texture_starts):
 def export_scenes(simulator, crops, path):
     town = simulator.town
     staged = [simulator.staged(crop.shot.scene) for crop in crops]
-    table = np.unique(np.concatenate([scenery.textures for scenery, _, _ in staged]), axis=0)
+    sceneries = [deepcopy(simulator.scenery_seen(crop.shot.scene, crop.camera)._replace(texels=None)) for crop in crops]
+    table = np.unique(np.concatenate([scenery.textures for scenery in sceneries]), axis=0)
     arrays = {
         "scene": range(len(crops)),
         "world_to_camera": [crop.camera.pose.world_to_camera for crop in crops],
         "window": [crop.window for crop in crops],
         "intrinsics": crops[0].camera.lens.intrinsics,
-        "palettes": [daylight.palette for _, daylight, _ in staged],
+        "palettes": [daylight.palette for daylight, _ in staged],
         "distances": [crop.shot.view.distance_m for crop in crops],
         "ground_faces": town.ground_faces,
         "town_texture_count": len(table),
     }
     arrays |= {f"town_texture_{number}": largest_level(town.texels, *row) for number, row in enumerate(table)}
     arrays |= {f"town_{name}": value for name, value in scenery_arrays(town, slice(None), table[:, 0]).items()}
-    for number, (scenery, _, crowd) in enumerate(staged):
+    for number, (scenery, (_, crowd)) in enumerate(zip(sceneries, staged, strict=True)):
         things = scenery_arrays(scenery, slice(len(town.faces), None), table[:, 0])
         textures = [largest_level(crowd.texels, *row[[inputs.START, inputs.BITS]]) for row in crowd.materials]
         # One picture for everyone in a view: a material for each garment would cost Cycles far more.

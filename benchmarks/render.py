@@ -52,7 +52,7 @@ def orbit_views(simulator):
 
 def export_scenes(simulator, views, path):
     scenes, town = list(dict.fromkeys(scene for scene, _, _ in views)), simulator.town
-    _, daylight, _ = simulator.staged(scenes[0])
+    daylight, _ = simulator.staged(scenes[0])
     paving = np.flatnonzero((np.abs(town.corners[..., :3]) == (21.5, 21.5, 0)).all(axis=(1, 2)))
     arrays = {
         "scene": [scenes.index(scene) for scene, _, _ in views],
@@ -67,7 +67,7 @@ def export_scenes(simulator, views, path):
         "shadow_matrix": daylight.shadows.matrix,
     }
     for number, scene in enumerate(scenes):
-        *_, crowd = simulator.staged(scene)
+        _, crowd = simulator.staged(scene)
         textures = [largest_level(crowd.texels, *row[[inputs.START, inputs.BITS]]) for row in crowd.materials]
         person = {
             "points": crowd.points,

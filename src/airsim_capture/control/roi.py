@@ -86,9 +86,9 @@ def _project(camera: Camera, bounds_m: Floats, effects: CameraEffects | None) ->
 def _detected(shot: Shot, effects: CameraEffects, camera: Camera, seen: Box) -> Box:
     """A detector boxes the whole person, hidden legs included, and does not miss their middle."""
     x, y, z = shot.subject.spot.position_m
-    whole = seen.united(camera.box_around(np.array([(x, y, z), (x, y, z + shot.subject.person.height_m)])))
-    middle = camera.box_around(np.array([shot.subject.middle_m])).grown(0, 1)
-    return effects.detected(whole).united(middle)
+    axis_m = np.array([(x, y, z + share * shot.subject.person.height_m) for share in (0, 0.5, 1)])
+    feet, middle, crown = (Box.covering(*point, *point) for point in camera.project(axis_m).tolist())
+    return effects.detected(seen.united(feet).united(crown)).united(middle.grown(0, 1))
 
 
 def _sight_flags(box: Box, frame: Box, visible_fraction: float) -> Flag:

@@ -18,12 +18,14 @@ from airsim_capture.simulators.embedded.renderer.frames import Renderer
 from airsim_capture.simulators.embedded.renderer.inputs import MAX_PEOPLE, Crowd, Daylight, Layers, Scenery
 from airsim_capture.simulators.embedded.renderer.lighting import HORIZON, ZENITH
 from airsim_capture.simulators.embedded.staging import Sun, gathered, lit_alone
-from airsim_capture.simulators.embedded.world.furnishing import Sightlines, furnished, without_town
+from airsim_capture.simulators.embedded.world.furnishing import Furnisher, Sightlines, without_town
 from airsim_capture.simulators.embedded.world.town import PLACES, STAGE, build_town
 from airsim_capture.simulators.protocol import EMBEDDED, Layer, Rendering
 
 LOOK_VERSION = 2
 """Part of the simulator's name, so that no folder mixes two looks. Raise it when a scene no longer looks the same."""
+_PASSING_POSES = 16
+"""A varied stance is seen once. Keeping few of them lets the next reuse memory that is still in the cache."""
 
 
 class EmbeddedSimulator:
@@ -34,11 +36,13 @@ class EmbeddedSimulator:
 
     def __init__(self) -> None:
         self.town = build_town()
+        self._furnisher = Furnisher(self.town)
         self._sightlines = Sightlines(self.town)
         self._renderer = Renderer()
         self._figure = lru_cache(MAX_PEOPLE + 1)(build_figure)
         self._daylight = lru_cache(4)(Sun(self.town).daylight)
-        self.posed = lru_cache(MAX_PEOPLE + 1)(self._pose)
+        self._lasting_pose = lru_cache(MAX_PEOPLE + 1)(self._pose)
+        self._passing_pose = lru_cache(_PASSING_POSES)(self._pose)
         self._lit = lru_cache(MAX_PEOPLE + 1)(self._light)
         self.staged = lru_cache(4)(self._stage_scene)
 
@@ -47,6 +51,9 @@ class EmbeddedSimulator:
 
     def stage(self, person: Person) -> Spot:
         return STAGE
+
+    def posed(self, placed: PlacedPerson) -> PosedFigure:
+        return self._passing_pose(placed) if placed.stance.variation else self._lasting_pose(placed)
 
     def bounds(self, placed: PlacedPerson) -> Floats:
         return self.posed(placed).hull
@@ -70,13 +77,13 @@ class EmbeddedSimulator:
         )
 
     def scenery_seen(self, scene: Scene, camera: Camera) -> Scenery:
-        scenery = self.staged(scene)[0]
+        scenery = self._furnisher.furnished(scene.things)
         if scene.backdrop:
             return without_town(scenery)
         return self._sightlines.cleared(scenery, camera.pose.position_m, scene.focus_m) if scene.focus_m else scenery
 
     def _draw(self, scene: Scene, camera: Camera, window: Box, every_layer: bool) -> tuple[Pixels, Layers]:
-        scenery, (_, daylight, crowd) = self.scenery_seen(scene, camera), self.staged(scene)
+        scenery, (daylight, crowd) = self.scenery_seen(scene, camera), self.staged(scene)
 
         def under(sky: Daylight) -> tuple[Pixels, Layers]:
             drawn = self._renderer.draw(camera, window, scenery, sky, crowd, every_layer)
@@ -100,12 +107,12 @@ class EmbeddedSimulator:
     def _light(self, placed: PlacedPerson, light: Light) -> Crowd:
         return lit_alone(self.posed(placed), self._daylight(light))
 
-    def _stage_scene(self, scene: Scene) -> tuple[Scenery, Daylight, Crowd]:
+    def _stage_scene(self, scene: Scene) -> tuple[Daylight, Crowd]:
         everyone = (*scene.people, *scene.bystanders)
         if len(everyone) > MAX_PEOPLE:
             raise SimulatorError(f"A scene of {len(everyone)} people is too large. Use at most {MAX_PEOPLE}.")
-        crowd = gathered([self._lit(placed, scene.light) for placed in everyone])
-        return furnished(self.town, scene.things), self._daylight(scene.light), crowd
+        lit = [(self._light if placed.stance.variation else self._lit)(placed, scene.light) for placed in everyone]
+        return self._daylight(scene.light), gathered(lit)
 
 
 def _plain_sky(daylight: Daylight, level: int) -> Daylight:

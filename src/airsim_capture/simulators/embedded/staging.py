@@ -4,7 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from airsim_capture.geometry.axes import Point, direction
 from airsim_capture.scenes.scene import Light
+from airsim_capture.simulators.embedded.arrays import Floats
 from airsim_capture.simulators.embedded.figures import PosedFigure
 from airsim_capture.simulators.embedded.renderer.inputs import (
     FIRST_TRIANGLE,
@@ -16,11 +18,10 @@ from airsim_capture.simulators.embedded.renderer.inputs import (
     Scenery,
 )
 from airsim_capture.simulators.embedded.renderer.lighting import TOWARD_SUN, light_palette, light_person
-from airsim_capture.simulators.embedded.renderer.shadows import cast_shadows
+from airsim_capture.simulators.embedded.renderer.shadows import ShadowMap, cast_shadows
 
 _TOWN_SHADOW_SIDE = 768
-_SOFT_FROM_OVERCAST = 0.3
-"""Under more cloud than this, shadows are soft, and a map of half the side will do."""
+_SOFT_HEADING_STEP_DEG, _SOFT_ELEVATIONS_DEG = 30, (8, 18, 32, 48, 64, 80)
 
 
 class Sun:
@@ -32,11 +33,21 @@ class Sun:
         )
         self._points = points.view(np.float32).reshape(-1, 3)
         self._triangles = corners.reshape(-1, 3)[:, [0, 1, 2, 0]].astype(np.int32, order="C")
+        self._soft: dict[Point, ShadowMap] = {}
 
     def daylight(self, light: Light) -> Daylight:
+        """Under any cloud the town's shadows are soft, and those from the nearest of a few directions will do."""
         palette = light_palette(light)
-        side = _TOWN_SHADOW_SIDE // (2 if light.overcast > _SOFT_FROM_OVERCAST else 1)
-        return Daylight(palette, cast_shadows(self._points, self._triangles, palette[TOWARD_SUN], side, 1.0))
+        if light.overcast <= 0:
+            return Daylight(palette, self._cast(palette[TOWARD_SUN], _TOWN_SHADOW_SIDE))
+        heading_deg = round(light.sun_heading_deg / _SOFT_HEADING_STEP_DEG) * _SOFT_HEADING_STEP_DEG % 360
+        elevation_deg = min(_SOFT_ELEVATIONS_DEG, key=lambda each: abs(each - light.sun_elevation_deg))
+        if (toward := direction(heading_deg, elevation_deg)) not in self._soft:
+            self._soft[toward] = self._cast(np.array(toward), _TOWN_SHADOW_SIDE // 2)
+        return Daylight(palette, self._soft[toward])
+
+    def _cast(self, toward: Floats, side: int) -> ShadowMap:
+        return cast_shadows(self._points, self._triangles, toward, side, 1.0)
 
 
 def lit_alone(posed: PosedFigure, light: Daylight) -> Crowd:

@@ -1,6 +1,7 @@
 """Walking, standing, cycling and looking at a phone, as one matrix for each bone."""
 
 import math
+from functools import cache
 from random import Random
 from typing import NamedTuple
 
@@ -61,9 +62,10 @@ def bone_matrices(stance: Stance, gait: Gait, joints: Floats) -> Floats:
     """(BONES, 3, 4): from the standing figure to the posed one."""
     rotations = _rotations(np.radians(_angles_deg(stance, gait)))
     matrices = np.zeros((bone.BONES, 3, 4))
-    for index, parent in enumerate(bone.PARENTS):
-        pivot = joints[index] if parent < 0 else matrices[parent, :, :3] @ joints[index] + matrices[parent, :, 3]
-        matrices[index, :, :3], matrices[index, :, 3] = rotations[index], pivot - rotations[index] @ joints[index]
+    # A bone is shifted so as to meet its parent at their joint, and then by whatever shifts that parent.
+    parents = np.concatenate([rotations, [np.eye(3)]])[list(bone.PARENTS)]
+    shifts = (parents - rotations) @ joints[: len(rotations), :, None]
+    matrices[: len(rotations), :, :3], matrices[: len(rotations), :, 3] = rotations, _lineages() @ shifts[..., 0]
     carrying, free = (
         bone.FOREARM + bone.RIGHT * (gait.carrying_side < 0),
         bone.FOREARM + bone.RIGHT * (gait.carrying_side > 0),
@@ -75,6 +77,15 @@ def bone_matrices(stance: Stance, gait: Gait, joints: Floats) -> Floats:
     else:  # Shrunk to a point inside the hand.
         matrices[bone.PHONE, :, 3] = matrices[free] @ [*other_hand, 1]
     return matrices
+
+
+@cache
+def _lineages() -> Floats:
+    """(13, 13): 1 where the column's bone is the row's, or one that it hangs from."""
+    lineages = np.eye(len(bone.PARENTS))
+    for index, parent in enumerate(bone.PARENTS[1:], 1):
+        lineages[index] += lineages[parent]
+    return lineages
 
 
 def _angles_deg(stance: Stance, gait: Gait) -> Floats:

@@ -1,6 +1,7 @@
 """The town as one scene needs it: with its things added, and with nothing between the camera and its focus."""
 
 import math
+import threading
 from collections.abc import Sequence
 
 import numpy as np
@@ -21,21 +22,32 @@ _THING_RADIUS_M = 4.5
 """Holds the largest."""
 
 
-def furnished(town: Scenery, things: Sequence[Thing]) -> Scenery:
-    if not things:
-        return town
-    placed = [_placed(thing) for thing in things]
-    ends = np.cumsum([len(town.faces), *(len(each.faces) for each in placed)])
-    if ends[-1] >= FIRST_MATERIAL:
-        raise SimulatorError(f"A scene of {len(things)} things is too large. Use fewer.")
-    spheres = [(*thing.spot.position_m, _THING_RADIUS_M * thing.scale) for thing in things]
-    return town._replace(
-        corners=np.concatenate([town.corners, *(each.corners for each in placed)]),
-        faces=np.concatenate([town.faces, *(each.faces for each in placed)]),
-        textures=np.concatenate([town.textures, *(each.textures for each in placed)]),
-        spheres=np.concatenate([town.spheres, spheres]),
-        objects=np.concatenate([town.objects, np.column_stack([ends[:-1], ends[1:]])]),
-    )
+class Furnisher(threading.local):
+    """Copying the town for every view would cost more than drawing it, so each thread keeps one with room to spare."""
+
+    def __init__(self, town: Scenery) -> None:
+        self._town = town
+        self._room = Faces(town.corners, town.faces, town.textures)
+
+    def furnished(self, things: Sequence[Thing]) -> Scenery:
+        """Good until this thread's next call."""
+        town = self._town
+        if not things:
+            return town
+        placed = [_placed(thing) for thing in things]
+        ends = np.cumsum([len(town.faces), *(len(each.faces) for each in placed)])
+        if ends[-1] >= FIRST_MATERIAL:
+            raise SimulatorError(f"A scene of {len(things)} things is too large. Use fewer.")
+        if len(self._room.faces) < ends[-1]:
+            self._room = Faces._make(np.resize(array, (2 * ends[-1], *array.shape[1:])) for array in self._room)
+        for array, pieces in zip(self._room, zip(*placed, strict=True), strict=True):
+            np.concatenate(pieces, out=array[ends[0] : ends[-1]])
+        spheres = [(*thing.spot.position_m, _THING_RADIUS_M * thing.scale) for thing in things]
+        return town._replace(
+            **{name: array[: ends[-1]] for name, array in self._room._asdict().items()},
+            spheres=np.concatenate([town.spheres, spheres]),
+            objects=np.concatenate([town.objects, np.column_stack([ends[:-1], ends[1:]])]),
+        )
 
 
 def _placed(thing: Thing) -> Faces:
