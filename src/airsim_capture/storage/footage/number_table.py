@@ -43,6 +43,7 @@ def read_number_table(path: Path, row_looks_like: str) -> NumberTable:
         skipped = 0 if blocks else start
         blocks.append(_parse(path, lines[skipped:], line_number + skipped, len(first_row)))
         line_number += len(lines)
+    del text
     above = [cells for line in opening[:start] if len(cells := _cells(line.lower(), separator)) == len(first_row)]
     return NumberTable(np.concatenate(blocks), above[-1] if above else [])
 

@@ -77,7 +77,9 @@ def read_tracks(path: Path, classes: Collection[int] = ()) -> Tracks:
     """The boxes of people, or of the given classes."""
     table = read_number_table(path, _ROW)
     _check_columns(path, table.rows, table.header)
-    rows = table.rows[np.lexsort((table.rows[:, 1], table.rows[:, 0]))]
+    rows, order = table.rows, np.lexsort((table.rows[:, 1], table.rows[:, 0]))
+    for column in rows.T:  # In place, since the table is the largest thing that an import holds.
+        column[:] = column[order]
     layout = "VisDrone" if _is_visdrone(rows) else "MOT"
     tracks = Tracks(layout, _as_boxes(rows, layout), bool(rows[0, 0] == 0))
     ignored = rows[:, _SCORE] == 0 if rows.shape[1] > _SCORE else np.zeros(len(rows), bool)
