@@ -82,6 +82,7 @@ def test_a_table_gives_roles_geometry_and_labels(table, as_saved):
         ("identity", "identty", "no identity column"),
         ("007,1,query", "007,1,probe", "line 2: role must be"),
         ("20.5", "high", "line 2: altitude_m must be a number"),
+        ("20.5", '"1,200"', "thousands or decimals"),
         ("Red", "blue", "line 3: upred differs"),
         ("Red", "reddish", "line 3: upper_color"),
         ("a/2.png,8,1", "a/2.png,8,", "line 4: camera is empty"),

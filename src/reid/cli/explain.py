@@ -31,9 +31,9 @@ def explain(
         raise InputError(f"--out {out}: give the picture a name of its own that ends in .png.")
 
     from reid.experiments.explanation import explain_pair
-    from reid.models.loading import load_model
+    from reid.models.loading import load_trained
 
-    result = explain_pair(load_model(model, device, precision.value), (first, second), out)
+    result = explain_pair(load_trained(model, device, precision.value), (first, second), out)
     lines = [f"Distance {result.distance:.3f}, of which the attributes explain {result.explained_distance:.3f}."]
     for name, it in islice(result.attributes.items(), SHARES_PRINTED):
         lines.append(f"  {name:<11}{it.share:6.1%}   A {it.probabilities[0]:4.0%}   B {it.probabilities[1]:4.0%}")

@@ -71,8 +71,8 @@ def _files(root: Path, names: list[str]) -> Listing:
 
 
 def _full_names(root: Path, names: Sequence[str]) -> list[str]:
-    prefix = f"{root.resolve()}{os.sep}"
-    return [as_text(prefix + name.replace("/", os.sep)) for name in names]
+    prefix = str(root.resolve())
+    return [as_text(os.path.join(prefix, name.replace("/", os.sep))) for name in names]  # noqa: PTH118
 
 
 def _data_set(data: Data) -> Listing:
@@ -90,6 +90,6 @@ def _data_set(data: Data) -> Listing:
     uids = {name: uid for name, uid in zip(people.names, people.uids, strict=True) if name != uid}
     if isinstance(source := crops.source, ImageFiles):
         names = _full_names(source.root, [source.names[row] for row in rows])
-        return Listing(source, rows, names, persons, None, notes, uids)
+        return Listing(source, rows, names, persons, crops.pixel_heights.tolist(), notes, uids)
     file = as_text(data.path.resolve())
     return Listing(source, rows, [f"{file}#{row}" for row in rows], persons, crops.pixel_heights.tolist(), notes, uids)

@@ -1,6 +1,7 @@
 """What a table says about each crop besides whom it shows: geometry, and any columns of the user's own."""
 
 import math
+import re
 from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ Row = tuple[int, dict[str, str]]
 """A line's number, and its cells by column."""
 
 UNKNOWN_CELLS = ("", "unknown", "nan", "na", "n/a")
+_THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2},[0-9]{3}")
 _RANGES = {
     "pixel_height": (1, 100_000),
     "distance_m": (0.001, 100_000),
@@ -41,7 +43,13 @@ def _column(path: Path, rows: Sequence[Row], name: str) -> NDArray[Any]:
     if name not in _RANGES:
         return np.array(texts, object) if None in by_text.values() else np.array([by_text[it] for it in texts])
     low, high = _RANGES[name]
+    commas_are_decimal = high < 1000 or any("," in text and not _THOUSANDS.fullmatch(text) for text in by_text)
     for (line, _), text in zip(rows, texts, strict=True):
+        if not commas_are_decimal and _THOUSANDS.fullmatch(text):
+            raise InputError(
+                f"{path}, line {line}: in {name}, the comma of {text} may mark thousands or decimals. "
+                "Write a decimal point, and no separator of thousands."
+            )
         if (number := by_text[text]) is None or number < low or number > high:
             raise InputError(
                 f"{path}, line {line}: {name} must be a number from {low:g} to {high:g}, or empty, not {text!r:.60}."

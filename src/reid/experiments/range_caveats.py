@@ -27,7 +27,8 @@ def range_caveats(
         ),
         f"The crops record no distance and focal length, so people are taken to be {person_height_m} m tall.": any(
             cell.metres_per_pixel is None for cell in cells
-        ),
+        )
+        and any(it.pitch_deg is not None for it in ranges),
         f"The gallery has {sweep.gallery_people:,} people, so there is no figure for {too_large}.": too_large,
         f"Showing {target:.4g} takes at least {needed:,} people at a level, even if none is ever missed; no level has "
         "as many.": max(cell.people for cell in cells) < needed,

@@ -12,6 +12,7 @@ from reid.results.reach import EVERYONE, FALSE_ACCEPTS, Bounded, ReachCell, Reac
 from reid.scoring.intervals import Resampler
 
 GALLERY_SIZES = (10, 100)
+FEWEST_PEOPLE = 10
 MOST_PITCHES = 12
 PITCH_BAND_DEG = 15
 _UNKNOWN_BAND = 1000
@@ -26,7 +27,9 @@ def reach_curves(stages: Sequence[Stage], gallery_people: int, resampler: Resamp
     curves = []
     for band in np.unique(bands):
         parts = [stage.of(own == band) for stage, own in zip(stages, by_stage, strict=True) if band in own]
-        cells = [_cell(part, sizes, resampler) for part in parts]
+        # Where few were seen at a level, one miss would decide the whole pitch.
+        enough = min(FEWEST_PEOPLE, max(len(part.queries.uids) for part in parts))
+        cells = [_cell(part, sizes, resampler) for part in parts if len(part.queries.uids) >= enough]
         cells.sort(key=lambda cell: cell.metres_per_pixel or -cell.pixel_height)
         own, is_known = pitches[bands == band], band != _UNKNOWN_BAND
         curves.append(

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterable
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -40,7 +41,7 @@ class OnnxModel(Model):
         weights = digest_of([content, settings.model_dump_json().encode()])
         self.fingerprint = f"{weights} openvino {hints['INFERENCE_PRECISION_HINT']}"
         self._requests = openvino.AsyncInferQueue(compiled)
-        self._requests.set_callback(self._collect)
+        self._requests.set_callback(partial(_collect, self._output))
         self._lock = threading.Lock()
 
     def predict(self, images: Iterable[Pixels]) -> Prediction:
@@ -60,9 +61,6 @@ class OnnxModel(Model):
             return Prediction.of_nobody(self.embed([np.zeros((8, 4, 3), np.uint8)]).shape[1])
         rows = np.concatenate([np.atleast_2d(output) for output in outputs])
         return Prediction.of_embeddings(rows, len(outputs) * self._batch_size, self.path).of(np.arange(count))
-
-    def _collect(self, request: Any, slot: tuple[list[Any], int]) -> None:
-        slot[0][slot[1]] = request.get_output_tensor(self._output).data.copy()
 
     def _find_output(self, graph: Any) -> int:
         wanted = self.settings.output
@@ -88,6 +86,10 @@ class OnnxModel(Model):
             )
         graph.reshape(stated)
         return stated[0]
+
+
+def _collect(output: int, request: Any, slot: tuple[list[Any], int]) -> None:
+    slot[0][slot[1]] = request.get_output_tensor(output).data.copy()
 
 
 def whole_network(file: Path) -> bytes:
