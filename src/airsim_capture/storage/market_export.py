@@ -96,7 +96,7 @@ def _lay_out(merged: Merged, test_share: float, most_people: int | None) -> _Lay
     role_of_person[rows] = Role.TRAIN
     role_of_person[list(choose_test_people(merged.people, rows, test_share))] = Role.GALLERY
     roles = role_of_person[persons]
-    flagged = int(np.count_nonzero(roles[~is_usable]))
+    flagged = int(np.count_nonzero(~is_usable))
     roles[~is_usable] = Role.LEFT_OUT
     cameras = fold_cameras(persons, facts["camera"], MOST_CAMERAS)
     if len(tested := np.flatnonzero(roles == Role.GALLERY)):
