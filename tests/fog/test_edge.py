@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from airsim_capture import InputError, decode_rgb, encode_png
-from reid.fog import intake
+from reid.fog import guard, intake
 from reid.fog.matcher import MatchRule
 from reid.fog.messages import MOST_BODY_BYTES, MSGPACK, MatchRequest, pack, parse
 from reid.fog.tokens import own_token, read_token
@@ -127,6 +127,7 @@ def png_of_size(width, height):
     [
         (lambda: {"content": bytes(MOST_BODY_BYTES + 1)}, 413, "16 MB"),
         (lambda: {"content": (bytes(2**20) for _ in range(17))}, 413, "16 MB"),
+        (lambda: {"content": png_of_size(2_000_000, 1)}, 413, "a side"),
         (lambda: {"content": png_of_size(7000, 6000)}, 413, "megapixels"),
         (lambda: {"content": png_of_size(60_000, 60_000)}, 413, "megapixels"),
         (lambda: {"files": [("image", png_of_size(4000, 4000))] * 3}, 413, "megapixels"),
@@ -163,6 +164,14 @@ def test_any_fields_are_either_refused_or_can_be_passed_on(fields):
     except InputError:
         return
     assert pack(request.model_dump())
+
+
+def test_bodies_in_hand_are_bounded_and_let_go(edge, monkeypatch):
+    monkeypatch.setattr(guard, "MOST_BYTES_HELD", 2**20)
+    for content in (bytes(2**21), iter([bytes(2**19)] * 4)):
+        assert edge.post("/match", content=content).status_code == 429
+    eventually(lambda: edge.node.traffic.held_bytes == 0)
+    assert edge.post("/match", content=picture(300)).status_code == 200
 
 
 def test_overload_is_refused_with_retry_after_and_memory_stays_flat(servers, world, monkeypatch):

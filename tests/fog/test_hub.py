@@ -39,6 +39,14 @@ def test_the_hub_gets_results_and_only_the_crops_of_matches(servers):
     ).size
 
 
+def test_of_a_frame_the_hub_gets_only_a_small_crop(servers):
+    hub = servers.hub()
+    edge = servers.edge(hub.url, crops="all")
+    edge.post("/match?box=0,0,100,400", content=picture(300, 900)).raise_for_status()
+    eventually(lambda: stored(hub))
+    assert decode_rgb(hub.get("/sightings/1/picture").content).shape == (256, 64, 3)
+
+
 def test_a_crop_is_stored_once_through_any_edge_and_a_reused_id_loses_nothing(servers):
     hub = servers.hub()
     edges = [servers.edge(hub.url, name) for name in ("north", "south")]

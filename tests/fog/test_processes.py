@@ -72,6 +72,12 @@ def test_what_was_acknowledged_survives_kills_at_random_moments(servers, world, 
     assert servers.token not in log.read_text() + edge.said + hub.said
 
 
+def test_the_drone_and_the_hub_need_no_model_runtime():
+    code = "import sys, reid.fog.hub, reid.fog.drone, reid.fog.retraining; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    assert not {"torch", "openvino", "safetensors", "matplotlib"} & set(loaded)
+
+
 def with_frames(source, path):
     """Each crop in the corner of a noisy frame."""
     with h5py.File(shutil.copy(source, path), "r+") as file:

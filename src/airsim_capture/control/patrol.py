@@ -55,7 +55,7 @@ class Patrol:
         for person in draw.sample(self.people, len(self.people)):
             for shot in _arc(_placed(person, draw.choice(self.simulator.places()), draw), self.lens, draw):
                 try:
-                    crop = take_crop(self.simulator, shot, ("frames",) if with_frames else ())
+                    crop = take_crop(self.simulator, shot, ["frames"] if with_frames else [])
                 except ViewError:
                     continue
                 if not crop.flags:

@@ -76,7 +76,7 @@ def edge(
                 None if pinned else Follower(peer, state, opened.header.build, device, precision.value, rule, show_note)
             )
         if matcher := follower and follower.resume():
-            show_note(f"Carrying on with the hub's release of {matcher.model.name}. --pinned keeps the given pair.")
+            show_note(f"Carrying on with the hub's release of {matcher.name}. --pinned keeps the given pair.")
         else:
             loaded = options.open_index_model(opened, model, device, precision, preprocess, attribute_model)
             matcher = Matcher(loaded, opened, rule)

@@ -116,7 +116,7 @@ def publish(
     from reid.search.index import open_index
 
     with Peer(hub, fog.token_path(token_file), ca_file) as peer:
-        peer.call("GET", "/release")
+        peer.call("GET", "/release")  # A wrong address or token should show before the model is loaded.
         opened = open_index(index)
         loaded = options.open_index_model(opened, model, "cpu", options.Precision.AUTO, preprocess, attribute_model)
         release = publishing.publish(peer, loaded, index, uncalibrated)

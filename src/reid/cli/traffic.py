@@ -25,7 +25,7 @@ def traffic(
     boost_rare: fog.BoostRareOption = 0.0,
     crops: Annotated[int, Option(min=1, max=5000, metavar="N", help="In the flight.")] = 100,
     rate: Annotated[float, Option(min=0.01, max=10_000, metavar="N", help="Crops a second.")] = 10,
-    bandwidths: Annotated[str, Option(metavar="LIST", help="Mbit/s, of both links.")] = "0.2,5,50",
+    bandwidths: Annotated[str, Option(metavar="LIST", help="Mbit/s, of both links.")] = "0.5,10,100",
     radio_bandwidth: Annotated[
         float | None, Option(metavar="MBIT/S", help="Hold the drone's link at this, and vary only the backhaul.")
     ] = None,
@@ -54,12 +54,12 @@ def traffic(
       reid traffic --sim embedded --index demo/fog/gallery --out traffic
       reid traffic orbit.h5 --model model --index gallery --bandwidths 1,10,100 --out traffic
     """
-    from airsim_capture import open_patrol, parse_values
+    from airsim_capture import open_patrol, parse_values, validate
     from reid.data.opening import open_data
     from reid.experiments.outputs import check_out
     from reid.experiments.traffic import run_traffic
     from reid.experiments.traffic_flight import flown, people_seen_by, replayed
-    from reid.fog.links import Link
+    from reid.fog.links import check_link
     from reid.fog.matcher import MatchRule
     from reid.report.pages import PAGE_NAME
     from reid.results.traffic import Setting
@@ -68,8 +68,21 @@ def traffic(
     fog.check_flight(data, sim, asset, manifest, random, seed, boost_rare)
     check_out(out, "traffic")
     rule, speeds = MatchRule(false_accepts, threshold), parse_values(bandwidths, "--bandwidths")
-    Link.of(speeds[0], backhaul_delay), Link.of(speeds[0] if radio_bandwidth is None else radio_bandwidth, radio_delay)
-    opened = open_index(index)
+    check_link(speeds[0], backhaul_delay)
+    check_link(speeds[0] if radio_bandwidth is None else radio_bandwidth, radio_delay)
+    fields = {
+        "crops_per_s": rate,
+        "bandwidths_mbit_s": speeds,
+        "radio_mbit_s": radio_bandwidth,
+        "radio_delay_ms": radio_delay,
+        "backhaul_delay_ms": backhaul_delay,
+        "jpeg_quality": jpeg,
+        "patience_s": patience,
+        "false_accepts": rule.false_accepts,
+        "threshold": rule.threshold,
+        "send_crops": send_crops.value,
+    }
+    setting, opened = validate(Setting, fields, lambda _: "The options"), open_index(index)
     loaded = options.open_index_model(opened, model, device, precision, preprocess, attribute_model)
     require_same_model(index, opened.header, loaded)
     seen = people_seen_by(loaded, opened)
@@ -78,21 +91,9 @@ def traffic(
     else:
         with open_patrol(str(sim), asset or ["all"], manifest, random, seed, boost_rare, show_note) as patrol:
             flight = flown(patrol, str(sim), seen, crops, jpeg, progress_bar)
-    setting = Setting(
-        crops_per_s=rate,
-        bandwidths_mbit_s=list(speeds),
-        radio_mbit_s=radio_bandwidth,
-        radio_delay_ms=radio_delay,
-        backhaul_delay_ms=backhaul_delay,
-        jpeg_quality=jpeg,
-        patience_s=patience,
-        false_accepts=rule.false_accepts,
-        threshold=rule.threshold,
-        send_crops=send_crops.value,
-    )
     given = {"--model": model, "--preprocess": preprocess, "--attribute-model": attribute_model, "--device": device}
     edge_options = [part for pair in (*given.items(), ("--precision", precision.value)) if pair[1] for part in pair]
-    results = run_traffic(flight, opened, loaded.name, edge_options, setting, out, progress_bar)
+    results = run_traffic(flight, opened, edge_options, setting, out, progress_bar)
     show_result(f"{_table(results)}\n\nReport: {out / PAGE_NAME}", results.model_dump(), as_json)
 
 

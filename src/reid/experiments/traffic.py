@@ -61,7 +61,6 @@ class Outcome:
 def run_traffic(
     flight: Flight,
     index: Index,
-    model_name: str,
     model_options: Sequence[object],
     setting: Setting,
     out: Path,
@@ -84,7 +83,7 @@ def run_traffic(
         notes.append("Nobody in the flight has a name that is in the index, so only false accepts are scored.")
     results = Traffic(
         flight=flight.name,
-        model=model_name,
+        model=index.header.model_name,
         protocol_description=PROTOCOL,
         crops=len(flight.rois),
         identities=len({roi.uid for roi in flight.rois if roi.uid}),

@@ -69,7 +69,7 @@ def flown(
         for roi in islice(fly(replace(patrol, people=unseen), 0, None, jpeg_quality, with_frames=True), count):
             rois.append(roi)
             advance(1)
-    return Flight(f"a patrol of {name}", rois, _left_out(len(patrol.people) - len(unseen)))
+    return Flight(f"a flight in the simulator {name}", rois, _left_out(len(patrol.people) - len(unseen)))
 
 
 def _left_out(people: int) -> list[str]:

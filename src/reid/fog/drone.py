@@ -29,7 +29,7 @@ RETRY_S = (0.1, 2.0)
 @dataclass(frozen=True)
 class Sending:
     batch: int = 16
-    in_flight: int = 2
+    in_flight: int = 3
     """Requests at once, so that the link is in use while an answer is on its way."""
     buffer: int = 256
     """Crops that may wait. When it is full the flight waits too, so none is dropped."""

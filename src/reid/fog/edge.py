@@ -23,9 +23,9 @@ from reid.fog.serving import new_api
 from reid.models.interface import Prediction
 from reid.search.building import small_jpeg
 
-MOST_PICTURE_BYTES = 64 * 2**10
+MOST_PICTURE_BYTES = 8 * 2**10
 PICTURE_SIDE_PX = 256
-"""A crop of more bytes than that goes to the hub shrunk to this."""
+"""A crop of more bytes than that goes to the hub as a JPEG of at most this size."""
 
 _FACTS = tuple(Facts.model_fields)
 
@@ -51,7 +51,7 @@ class Edge:
     def status(self) -> EdgeStatus:
         matcher = self.matcher
         return EdgeStatus(
-            model=matcher.model.name,
+            model=matcher.name,
             gallery=len(matcher.index),
             release=matcher.release,
             crops_per_s=self._crops.per_second,
@@ -67,7 +67,7 @@ class Edge:
         matcher, decoded = self.matcher, [_try_decoding(job) for job in jobs]
         asked = [(job, crop) for job, own in zip(jobs, decoded, strict=True) if isinstance(own, list) for crop in own]
         results = iter(self._match(matcher, asked) if asked else ())
-        head = {"model": matcher.model.name, "release": matcher.release}
+        head = {"model": matcher.name, "release": matcher.release}
         return [
             to_json({**head, "results": list(islice(results, len(own)))}) if isinstance(own, list) else own
             for own in decoded
@@ -99,7 +99,7 @@ class Edge:
             fields = {name: fact for name in _FACTS if (fact := getattr(crop.picture, name)) is not None}
             fields.setdefault("time", job.arrived)
             fields |= {"key": crop.key, "id": crop.id, "arrived": job.arrived, "answered": answered}
-            fields |= {"model": matcher.model.name, "pixel_height": len(crop.pixels), "attributes": attributes}
+            fields |= {"model": matcher.name, "pixel_height": len(crop.pixels), "attributes": attributes}
             if hits:
                 fields["score"] = hits[0].score
             if match:

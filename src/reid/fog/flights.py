@@ -61,8 +61,8 @@ def replay(crops: Samples, jpeg_quality: int | None = None, with_frames: bool = 
                 geometry |= {"position_m": -pose[:3, 3] @ pose[:3, :3], "target_m": dataset.column("target_m")[row]}
             if with_frames and (pixels := dataset.layer("frames", row)) is not None:
                 frame, box = _encoded(pixels, jpeg_quality), tuple(dataset.column("box_xyxy")[row].tolist())
-        who = (None, None) if person == people.distractor else (people.names[person], people.uids[person])
-        yield Roi(image, _known(geometry), *who, frame, box)
+        name, uid = (None, None) if person == people.distractor else (people.names[person], people.uids[person])
+        yield Roi(image, _known(geometry), name, uid, frame, box)
 
 
 def fly(

@@ -77,7 +77,7 @@ class Follower:
             self.note(edge.trouble)
         else:
             edge.matcher, edge.trouble = matcher, None
-            self.note(f"Now on release {release[:8]}: {matcher.model.name}, with {len(matcher.index):,} crops.")
+            self.note(f"Now on release {release[:8]}: {matcher.name}, with {len(matcher.index):,} crops.")
         for folder in self._releases.glob("*"):
             if folder.name != edge.matcher.release:
                 # Windows keeps files that are still mapped. They go after the next swap.
@@ -114,5 +114,4 @@ class Follower:
             preprocess=manifest.preprocess,
             attribute_model=attributes if attributes.is_dir() else None,
         )
-        model.name = manifest.model
         return Matcher(model, open_index(folder / "index"), self.rule, release)

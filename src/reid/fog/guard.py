@@ -31,6 +31,7 @@ class Traffic:
     """Bytes of bodies."""
     refused: int = 0
     """Requests that got a 429."""
+    held_bytes: int = 0
 
 
 @dataclass
@@ -42,7 +43,6 @@ class Guard:
     """The limits of paths whose bodies go straight to disk."""
     sign_in: Callable[[int, Mapping[str, str]], Response] | None = None
     """Gives the body of the 401 for `/`, since a browser cannot send the token until a page has asked for it."""
-    _held_bytes: int = 0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def answer(message: Message) -> None:
@@ -59,42 +59,49 @@ class Guard:
             text = "Send the header `Authorization: Bearer TOKEN`, with the token in the server's --token-file."
             return await (page or refusal(401, text))(scope, receive, answer)
 
-        limit = self.uploads.get(scope["path"], MOST_BODY_BYTES)
-        declared = int(headers.get(b"content-length", limit if b"transfer-encoding" in headers else 0))
-        held = min(max(declared, LEAST_BYTES_HELD), MOST_BODY_BYTES)
-        if declared > limit:
-            return await refusal(413, _too_large(limit))(scope, receive, answer)
-        if self._held_bytes + held > MOST_BYTES_HELD:
-            return await refusal(429, "The server holds too many requests. Send it again.")(scope, receive, answer)
-        self._held_bytes += held
+        body = _Body(receive, self.uploads.get(scope["path"], MOST_BODY_BYTES), self.traffic)
         try:
-            await self.app(scope, self._limited(receive, limit), answer)
+            body.expect(int(headers.get(b"content-length", 0)))
+        except RefusedError as error:
+            return await refusal(error.status, str(error))(scope, receive, answer)
+        try:
+            await self.app(scope, body.receive, answer)
         finally:
-            self._held_bytes -= held
+            self.traffic.held_bytes -= body.held_bytes
 
     def _has_token(self, authorization: bytes) -> bool:
         scheme, _, given = authorization.partition(b" ")
         return scheme.lower() == b"bearer" and compare_digest(given.strip(), self.token.encode())
 
-    def _limited(self, receive: Receive, limit: int) -> Receive:
-        """A body sent in chunks declares no length, and a drone out of range never finishes its own."""
-        count, is_whole = 0, False
 
-        async def limited() -> Message:
-            nonlocal count, is_whole
-            try:
-                async with asyncio.timeout(None if is_whole else SILENCE_S):
-                    message = await receive()
-            except TimeoutError:
-                raise RefusedError(408, f"Nothing more of the body came for {SILENCE_S} s. Send it again.") from None
-            size, is_whole = len(message.get("body", b"")), not message.get("more_body")
-            self.traffic.received.add(size)
-            if (count := count + size) > limit:
-                raise RefusedError(413, _too_large(limit))
-            return message
+@dataclass
+class _Body:
+    """One sent in chunks declares no length, and a drone out of range never finishes its own."""
 
-        return limited
+    source: Receive
+    limit: int
+    traffic: Traffic
+    held_bytes: int = 0
+    _read_bytes: int = 0
+    _is_whole: bool = False
 
+    def expect(self, size: int) -> None:
+        if size > self.limit:
+            raise RefusedError(413, f"The body is larger than the limit of {self.limit // 2**20:,} MB. Send less.")
+        if (more := min(max(size, LEAST_BYTES_HELD), MOST_BODY_BYTES) - self.held_bytes) > 0:
+            if self.traffic.held_bytes + more > MOST_BYTES_HELD:
+                raise RefusedError(429, "The server holds too many requests. Send this again in a moment.")
+            self.held_bytes += more
+            self.traffic.held_bytes += more
 
-def _too_large(limit: int) -> str:
-    return f"The body is larger than the limit of {limit // 2**20:,} MB. Send less in one request."
+    async def receive(self) -> Message:
+        try:
+            async with asyncio.timeout(None if self._is_whole else SILENCE_S):
+                message = await self.source()
+        except TimeoutError:
+            raise RefusedError(408, f"Nothing more of the body came for {SILENCE_S} s. Send it again.") from None
+        size, self._is_whole = len(message.get("body", b"")), not message.get("more_body")
+        self._read_bytes += size
+        self.traffic.received.add(size)
+        self.expect(self._read_bytes)
+        return message

@@ -18,6 +18,7 @@ from reid.fog.messages import (
     MOST_CROPS,
     MOST_HITS,
     MOST_PIXELS,
+    MOST_SIDE_PX,
     MSGPACK,
     MatchRequest,
     Picture,
@@ -110,6 +111,8 @@ def _pixels_to_decode(picture: Picture, number: int) -> int:
         raise RefusedError(
             415, f"Crop {number} is no JPEG, PNG, WebP or BMP image. With curl, write: --data-binary @person.png"
         ) from None
+    if max(width, height) > MOST_SIDE_PX:
+        raise _too_many_pixels()
     whole = width * height
     return max(whole, sum(min(Box.covering(*box).area, whole) for box in picture.boxes or ()))
 
@@ -120,7 +123,8 @@ def refuse_bombs_quietly() -> None:
 
 
 def _too_many_pixels() -> RefusedError:
-    return RefusedError(413, f"The images of a request may hold {MOST_PIXELS // 10**6} megapixels. Send smaller ones.")
+    limits = f"{MOST_PIXELS // 10**6} megapixels in all, and {MOST_SIDE_PX:,} px a side"
+    return RefusedError(413, f"The images of a request may have {limits}. Send smaller ones.")
 
 
 def decode(job: Job) -> list[Crop]:

@@ -10,9 +10,16 @@ from typing import Self
 
 from airsim_capture import InputError
 
-SEGMENT_BYTES = 16 * 2**10
-SEGMENTS_IN_FLIGHT = 256
+SEGMENT_BYTES = (1460, 2**16)
+SEGMENT_S = 0.002
+"""A relay passes bytes on in pieces that take about this long, so that two links in a row overlap as real ones do."""
+SEGMENTS_IN_FLIGHT = 1024
 """On one connection and in one direction, beyond which the sender is held back."""
+
+
+def check_link(mbit_per_s: float, delay_ms: float) -> None:
+    if not (mbit_per_s >= 0.001 and 0 <= delay_ms <= 10_000):
+        raise InputError("A bandwidth must be at least 0.001 Mbit/s, and a delay from 0 to 10,000 ms.")
 
 
 @dataclass
@@ -26,8 +33,11 @@ class Lane:
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
     def __post_init__(self) -> None:
-        if not (self.mbit_per_s >= 0.001 and 0 <= self.delay_ms <= 10_000):
-            raise InputError("A bandwidth must be at least 0.001 Mbit/s, and a delay from 0 to 10,000 ms.")
+        check_link(self.mbit_per_s, self.delay_ms)
+
+    @property
+    def segment_bytes(self) -> int:
+        return int(min(max(SEGMENT_S * self.mbit_per_s * 1e6 / 8, SEGMENT_BYTES[0]), SEGMENT_BYTES[1]))
 
     def arrival(self, size_bytes: int) -> float:
         """When what is sent now arrives, by `time.monotonic`."""
@@ -101,7 +111,7 @@ class Relay:
 
     async def _send(self, reader: asyncio.StreamReader, way: str, in_flight: "_InFlight") -> None:
         while True:
-            segment = await reader.read(SEGMENT_BYTES)
+            segment = await reader.read(getattr(self.link, way).segment_bytes)
             lane: Lane = getattr(self.link, way)
             await in_flight.put((lane.arrival(len(segment)), lane, segment))
             if not segment:

@@ -45,6 +45,7 @@ class Matcher:
     def __init__(self, model: Model, index: Index, rule: MatchRule, release: str | None = None) -> None:
         require_same_model(index.path, index.header, model)
         self.model, self.index, self.release, self._keep = model, index, release, rule.keep
+        self.name = index.header.model_name
         self._predicting = threading.Lock()
         self._is_taught = np.isin(ATTRIBUTE_NAMES, list(model.learned_attributes))
         index.hold_labels()

@@ -15,6 +15,7 @@ MOST_CROPS = 256
 """In one request."""
 MOST_PIXELS = 36_000_000
 """In all the images of one request: an 8K frame fits."""
+MOST_SIDE_PX = 16_384
 MOST_HITS = 100
 UNTAUGHT = 255
 """In a sighting's attributes, where a probability is 0 to 254."""

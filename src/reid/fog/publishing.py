@@ -20,7 +20,6 @@ from reid.search.store import DATABASE_NAME, RECORD_TYPES
 
 def publish(hub: Peer, model: Model, index: Path, allow_uncalibrated: bool = False) -> dict[str, Any]:
     """The pair is tried here first, as an edge will try it."""
-    hub.call("GET", "/release")
     if not (Matcher(model, open_index(index), MatchRule()).can_match or allow_uncalibrated):
         raise InputError(
             f'{model.name} has no threshold for "no match", so edges would stop matching. Fit one with '
@@ -29,7 +28,8 @@ def publish(hub: Peer, model: Model, index: Path, allow_uncalibrated: bool = Fal
     with tempfile.TemporaryDirectory() as scratch:
         archive, files = Path(scratch, "release.zip"), _release_files(model, index, Path(scratch))
         with sole_writer(index):
-            manifest = Manifest(model=model.name, crops=len(open_index(index)), preprocess=source_of(model).preprocess)
+            header = open_index(index).header
+            manifest = Manifest(model=header.model_name, crops=header.crops, preprocess=source_of(model).preprocess)
             write_release(archive, manifest, {name: file for name, file in files.items() if file.is_file()})
         with archive.open("rb") as content:
             return dict(hub.call("PUT", "/release", content=content).json())

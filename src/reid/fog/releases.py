@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-from airsim_capture import Document, InputError, parse_versioned, writing_to
+from airsim_capture import Document, InputError, atomic_path, parse_versioned, writing_to
 from reid.models.onnx_input import OnnxInput
 
 FORMAT_VERSION = 1
@@ -43,8 +43,10 @@ def check_release(path: Path) -> Manifest:
 
 
 def unpack_release(path: Path, folder: Path) -> None:
-    with _opened(path) as archive, writing_to(folder):
-        archive.extractall(folder)
+    with _opened(path) as archive:
+        for name in archive.namelist():
+            with archive.open(name) as member, atomic_path(folder / name) as draft, draft.open("wb") as file:
+                shutil.copyfileobj(member, file)
 
 
 def read_manifest(folder: Path) -> Manifest:

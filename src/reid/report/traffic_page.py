@@ -27,7 +27,7 @@ def _chart(results: Traffic, fastest: list[Run]) -> bytes:
     speeds = results.setting.bandwidths_mbit_s
     with styled_figure(WIDTH_IN, 3.9) as figure:
         sizes, delays, accuracy = figure.subplots(1, 3)
-        figure.subplots_adjust(left=0.06, right=0.99, top=0.8, bottom=0.13, wspace=0.26)
+        figure.subplots_adjust(left=0.06, right=0.99, top=0.8, bottom=0.13, wspace=0.32)
         for place, last in enumerate(fastest):
             runs, colour = [run for run in results.runs if run.placement == last.placement], _COLOURS[last.placement]
             middles, width = np.arange(len(speeds)) + (place - (len(fastest) - 1) / 2) * 0.27, 0.25

@@ -51,7 +51,7 @@ class IndexWriter:
 
     def add_listing(self, listing: Listing, progress: Progress = no_progress) -> Added:
         tally = Added()
-        uids = {person: listing.uids[person] for person in set(listing.persons) if person in listing.uids}
+        uids = {person: listing.uids[person] for person in listing.persons if person and person in listing.uids}
         self.header = self.header.model_copy(update={"uids": uids | self.header.uids})
         with progress("Indexing", len(listing)) as advance:
             for start in range(0, len(listing), CROPS_PER_BATCH):

@@ -2,7 +2,7 @@
 // Names come from drones and data sets, so they reach the page only as text nodes.
 
 const POLL_MS = 1000;
-const MAP = { width: 640, height: 560, margin: 36, leastSpanM: 40, fadeS: 120, namedPeople: 20 };
+const MAP = { width: 640, height: 660, margin: 36, leastSpanM: 40, fadeS: 120, namedPeople: 20 };
 const COLOURS = ["#1f63c4", "#d9730d", "#178a6b", "#8250c4", "#d1362f", "#1ba3c6", "#a68a0d", "#c43d8e"];
 
 const byId = (id) => document.getElementById(id);
@@ -75,7 +75,7 @@ function grid(project) {
     const metres = bounds.centre.map((it) => (Math.round(it / step) + line) * step);
     const [x, y] = project(metres);
     nodes.push(svg("path", { class: "rule", d: `M${x} 0V${MAP.height}M0 ${y}H${MAP.width}` }));
-    if (x > 30) nodes.push(svg("text", { class: "tick", x: x + 3, y: MAP.height - 5 }, `x ${metres[0]}`));
+    if (x > 30 && x < MAP.width - 40) nodes.push(svg("text", { class: "tick", x: x + 3, y: MAP.height - 5 }, `x ${metres[0]}`));
     if (y < MAP.height - 20) nodes.push(svg("text", { class: "tick", x: 4, y: y - 3 }, `y ${metres[1]}`));
   }
   return nodes;
