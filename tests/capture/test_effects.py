@@ -27,6 +27,11 @@ def test_tones_are_those_worked_out_on_paper(effects, colour):
     assert apply_effects(GRAY, CameraEffects(**effects))[5, 5] == pytest.approx(colour, abs=1)
 
 
+def test_crosstalk_turns_teal_blue_and_leaves_gray():
+    colours = np.array([[(0, 120, 110), (90, 90, 90)]], np.uint8)
+    assert apply_effects(colours, CameraEffects(crosstalk=0.5)).tolist() == [[[0, 120, 170], [90, 90, 90]]]
+
+
 @pytest.mark.parametrize("shape", [(64, 32, 3), (700, 900, 3)])
 def test_noise_has_its_stated_deviation_and_follows_its_seed(shape):
     gray = np.full(shape, 100, np.uint8)

@@ -17,7 +17,7 @@ _BEHIND: dict[ThingKind, float] = {
 }  # fmt: skip
 _IN_FRONT: dict[ThingKind, float] = {"bicycle": 5, "scooter": 1, "railing": 3, "post": 1, "crates": 0.6, "planter": 0.8}
 _ROOM_M: dict[ThingKind, float] = {"car": 2.0, "stall": 1.2, "bush": 0.7, "steps": 0.9, "bicycle": 0.5, "scooter": 0.5}
-_WALLED_SHARE = 0.4
+_WALLED_SHARE = 0.45
 _HIGHEST_FOR_WALLS_DEG = 45
 _LEAST_CAMERA_GAP_M = 1.5
 

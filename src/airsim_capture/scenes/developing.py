@@ -84,7 +84,8 @@ def _blurred(picture: NDArray[Any], effects: CameraEffects, motion_angle: float)
 def _toned(picture: NDArray[Any], effects: CameraEffects) -> NDArray[Any]:
     balance = np.array([1 + effects.warmth, 1 + effects.tint, 1 - effects.warmth])
     gains = 2 ** (effects.exposure_stops / _DISPLAY_GAMMA) * balance / (balance @ _LUMA)
-    colours = gains[:, None] * (effects.saturation * np.eye(3) + (1 - effects.saturation) * _LUMA)
+    sensor = np.array([[1, 0, 0], [0, 1, 0], [-effects.crosstalk, effects.crosstalk, 1]])
+    colours = gains[:, None] * (effects.saturation * sensor + (1 - effects.saturation) * _LUMA)
     tones = (np.arange(256) / 255) ** effects.gamma
     tones += effects.contrast * tones * (1 - tones) * (2 * tones - 1)
     curve = effects.black_level + (effects.white_level - effects.black_level) * tones

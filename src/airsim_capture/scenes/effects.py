@@ -17,7 +17,7 @@ PROFILES = Path(__file__).with_name("profiles")
 _MOST_DEVIATIONS = 2.5
 _CUT_SHARES = (0.1, 0.3)
 _CUTS_AT_THE_FEET = 0.8
-_LOOSE_SHARES = (0.05, 0.25)
+_LOOSE_ABOVE, _LOOSE_BELOW = (0.05, 0.55), (0.0, 0.25)
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +27,7 @@ class CameraEffects:
     exposure_stops: float = 0.0
     warmth: float = 0.0
     tint: float = 0.0
+    crosstalk: float = 0.0
     saturation: float = 1.0
     gamma: float = 1.0
     contrast: float = 0.0
@@ -69,6 +70,8 @@ class PictureProfile(Document):
     """Red gains this share, and blue loses it."""
     tint: Span[_Cast] = (0.0, 0.0)
     """Green gains this share."""
+    crosstalk: Span[Annotated[Number, Field(ge=-1, le=1)]] = (0.0, 0.0)
+    """Blue gains this share of green less red, so above 0 teal turns blue and red turns orange. Grays stay."""
     saturation: Span[Annotated[Number, Field(ge=0, le=3)]] = (1.0, 1.0)
     gamma: Span[Annotated[Number, Field(ge=0.2, le=5)]] = (1.0, 1.0)
     """Above 1 darkens the middle tones."""
@@ -129,7 +132,7 @@ class EffectsProfile(BoxProfile, PictureProfile):
             lost = within(_CUT_SHARES, draw.random())
             top, bottom = (top, -lost) if draw.random() < _CUTS_AT_THE_FEET else (-lost / 2, bottom)
         elif draw.random() < self.box_loose:
-            top, bottom = (within(_LOOSE_SHARES, draw.random()) for _ in range(2))
+            top, bottom = within(_LOOSE_ABOVE, draw.random()), within(_LOOSE_BELOW, draw.random())
         return left, top, right, bottom
 
 

@@ -3,7 +3,7 @@
 name: street
 cameras: 240                # a person's views take turns among them; a match counts only across cameras
 fixed_cameras: true         # each keeps its place, and roughly its direction, distance and elevation
-distance_m: [7, 20]         # drawn on a log scale
+distance_m: [7, 22]         # drawn on a log scale
 elevation_deg: [0, 22]
 
 activities: {walk: 14, stand: 2, phone: 2, cycle: 1}    # odds
@@ -24,25 +24,26 @@ people:                     # for --random
   # tops: {folder: my/shirts, share: 0.5}       # your own pictures, from the folder that holds this file
   # bottoms: {folder: my/cloth, share: 0.2}
 
-bystanders: {behind: 0.2, in_front: 0.06, cast: 160}    # shares of views, and how many people take turns
+bystanders: {behind: 0.25, in_front: 0.08, cast: 160}    # shares of views, and how many people take turns
 clutter: 0.9                # the share of views with bicycles, walls, rails and the like behind the person
 obstacles: 0.14             # and with one in the way
 # backgrounds: {folder: my/streets, share: 0.3}
 
 effects:                    # each camera draws its settings from these spans
-  exposure_stops: [-0.7, 0.9]
-  warmth: [-0.075, 0.04]     # red gains this share, and blue loses it
-  tint: [-0.04, 0.02]       # green gains this share
-  saturation: [0.55, 1.3]
+  exposure_stops: [-1.1, 1]
+  warmth: [-0.11, 0.05]     # red gains this share, and blue loses it
+  tint: [-0.045, 0.025]     # green gains this share
+  crosstalk: [-0.15, 0.45]  # above 0, teal turns blue and red turns orange
+  saturation: [0.4, 1.35]
   gamma: [0.8, 1.3]         # above 1 darkens the middle tones
   contrast: [-0.1, 0.7]
   black_level: [0.01, 0.12]
   white_level: [0.9, 1]
-  blur_px: [0, 1.25]        # the deviation of a Gaussian
+  blur_px: [0, 1.5]         # the deviation of a Gaussian
   motion_px: [0, 2]
   sharpen: [0, 1.3]
   noise: [0.5, 3]           # its deviation, in levels of 255
-  jpeg_quality: [30, 95]
+  jpeg_quality: [25, 95]
   drift: 0.2                # 0 keeps a camera's settings for all its pictures, 1 draws them anew for each
 
 boxes:                      # a detector's, instead of the mask's
@@ -50,4 +51,4 @@ boxes:                      # a detector's, instead of the mask's
   box_margin: [-0.04, 0.02] # every edge moves outward by this share of the side
   box_jitter: 0.025         # the deviation of each edge
   box_cut_off: 0.07         # the share of boxes that lose the legs or the head
-  box_loose: 0.04           # and that are far too large
+  box_loose: 0.06           # and that are far too large

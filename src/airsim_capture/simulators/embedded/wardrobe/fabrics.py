@@ -96,7 +96,7 @@ def _stripes(turns: Floats, share: float, texel: float) -> Floats:
 
 
 def _wrapped(path: str, side: int, width_m: float) -> Floats:
-    """The picture on the front, and mirrored round the back. A sleeve or a leg gets a strip of it."""
+    """The picture on the front, and again on the back. A sleeve or a leg gets a strip of it."""
     cloth = cloth_of(path)[:, : round(CLOTH_SIDE * min(width_m, 1))]
-    all_round = np.roll(np.hstack([cloth, cloth[:, ::-1]]), cloth.shape[1] // 2, axis=1)
+    all_round = np.roll(np.hstack([cloth, cloth]), cloth.shape[1] // 2, axis=1)
     return np.asarray(cv2.resize(all_round, (side, side), interpolation=cv2.INTER_AREA) / np.float32(255))
