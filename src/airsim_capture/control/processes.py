@@ -25,9 +25,9 @@ MOST_VIEWS_IN_A_PORTION = 512
 """Many, since each worker that gets a portion has to build the person."""
 
 # Rough costs on one core. They only decide whether a process is worth starting.
-_START_MS = 3000
+_START_MS = 1500
 _PERSON_MS = 15
-_VIEW_MS = {"grid": 0.8, "views": 4}
+_VIEW_MS = {"grid": 0.5, "views": 5}
 
 
 @dataclass(frozen=True)
