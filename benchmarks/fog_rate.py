@@ -65,8 +65,8 @@ def same_matches(log, crops, model, index):
 
 def main(data, model_path, index, *batches):
     crops, model = replayed_crops(open_data(Path(data))), reid.load_model(model_path)
-    images = [crops.image(row % len(crops)) for row in range(512)]
-    model.embed(images[:64])
+    images = [crops.image(row % len(crops)) for row in range(1024)]
+    images = images[: max(128, 64 * round(offline_rate(model, images[:64]) / 64))]  # About a second of work.
     with tempfile.TemporaryDirectory() as scratch:
         own_token(token := Path(scratch, "token"))
         shared, log = ("--port", 0, "--token-file", token), Path(scratch, "answers")

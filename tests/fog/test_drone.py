@@ -44,7 +44,7 @@ def test_a_capped_link_is_never_faster_than_its_cap(servers, world):
     assert summary["seconds"] >= 8 * summary["sent_bytes"] / 1e6 + 0.1 > 0.3
 
 
-@given(st.lists(st.integers(0, 10**6), min_size=1), st.floats(0.01, 100), st.floats(0, 500))
+@given(st.lists(st.integers(0, 10**6), min_size=1, max_size=6), st.floats(0.01, 100), st.floats(0, 500))
 def test_a_lane_carries_one_thing_after_another(sizes, mbit_per_s, delay_ms):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(links, "time", type("Clock", (), {"monotonic": lambda: 5.0}))

@@ -10,13 +10,14 @@ from contextlib import closing
 import numpy as np
 import pytest
 
-from airsim_capture import InputError, StorageError, decode_rgb
+import reid
+from airsim_capture import FIELD_VALUES, InputError, StorageError, decode_rgb
 from reid.data.opening import open_data
 from reid.fog.hub import hub_app, open_hub
 from reid.fog.messages import MSGPACK, pack
 from reid.fog.releases import MANIFEST_NAME, Manifest
-from tests.fog.world import STRANGERS, eventually, picture, stored
-from tests.reid.conftest import run_reid
+from tests.fog.world import KNOWN, STRANGERS, eventually, picture, stored
+from tests.reid.conftest import TINY_RECIPE, run_reid
 
 
 def reaching(servers, hub):
@@ -195,3 +196,27 @@ def test_a_wrong_release_is_refused_or_leaves_the_edge_as_it_was(servers, world)
         in eventually(lambda: [it["trouble"] for it in hub.get("/status").json()["edges"] if it["trouble"]])[0]
     )
     assert edge.post("/match", content=picture(300)).json()["model"] == "first.onnx"
+
+
+def test_sightings_train_a_model_that_edges_take_up_alone_or_for_its_attributes(servers, world, tmp_path):
+    hub = servers.hub()
+    edge = servers.edge(hub.url)
+    for drone in range(2):
+        files = [("image", picture(person, seed=drone)) for person in KNOWN]
+        edge.post("/match", files=files, params={"drone": drone}).raise_for_status()
+    eventually(lambda: len(stored(hub)) == 2 * len(KNOWN))
+    table = run_reid("hub", "export", "--out", tmp_path / "seen", *reaching(servers, hub)).json["table"]
+    (tmp_path / "tiny.yaml").write_text(TINY_RECIPE)
+    folder, model = world.flight.parent, tmp_path / "model"
+    recipe = "--recipe", tmp_path / "tiny.yaml", "--init", "none", "--epochs", 1
+    assert not run_reid("train", folder / "validation.h5", table, *recipe, "--out", model).failure
+    assert "painted/300" in reid.load_model(model).seen_uids
+
+    paired = world.first.model, "--preprocess", folder / "input.yaml", "--attribute-model", model
+    for index, given in ((tmp_path / "alone", [model]), (tmp_path / "paired", paired)):
+        assert not run_reid("index", folder / "gallery.h5", "--out", index, "--model", *given).failure
+        release = run_reid("hub", "publish", "--index", index, *reaching(servers, hub)).json["id"]
+        eventually(lambda release=release: edge.get("/status").json()["release"] == release)
+    (result,) = edge.post("/match?drone=last", content=picture(300)).json()["results"]
+    (row,) = eventually(lambda: hub.get("/sightings?drone=last").json()["sightings"])
+    assert row["attributes"].keys() == result["attributes"].keys() == FIELD_VALUES.keys()

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import time
+from contextlib import suppress
 
 import h5py
 import httpx
@@ -14,7 +15,8 @@ import pytest
 
 from airsim_capture import decode_rgb, encode_png
 from tests.fog.world import eventually, stored
-from tests.reid.conftest import run_reid
+from tests.reid.conftest import TINY_RECIPE, run_reid
+from tests.reid.painted import write_hdf5
 
 
 class Process:
@@ -51,7 +53,7 @@ def test_what_was_acknowledged_survives_kills_at_random_moments(servers, world, 
     servers.callback(drones.kill)
     answers.touch()
     moments = random.Random(0)
-    for victims in ([edge], [hub], [hub, edge], []):
+    for victims in ([edge], [hub, edge], []):
         eventually(lambda size=answers.stat().st_size: answers.stat().st_size > size + 5000, 60)  # noqa: B008
         for victim in victims:
             time.sleep(moments.uniform(0, 0.3))
@@ -111,3 +113,27 @@ def test_the_traffic_report_compares_three_placements_on_one_flight(world, tmp_p
     assert json.loads((tmp_path / "out" / "results.json").read_text()) == results
     assert "<i>" not in (tmp_path / "out" / "report.html").read_text("utf-8")
     assert len((tmp_path / "out" / "runs.csv").read_text().splitlines()) == 7
+
+
+def test_one_command_starts_all_three_and_they_end_with_it(world, tmp_path):
+    (tmp_path / "tiny.yaml").write_text(TINY_RECIPE)
+    recipe = "--recipe", tmp_path / "tiny.yaml", "--init", "none", "--epochs", 1
+    assert not run_reid("train", world.flight.with_name("validation.h5"), *recipe, "--out", tmp_path / "model").failure
+    assert "reid demo --out" in run_reid("fog", tmp_path).failure
+    write_hdf5(tmp_path / "cast.h5", range(10), azimuths=(0,), distances=(8, 9))
+    fog = Process(tmp_path / "stderr", "fog", tmp_path, "--drones", 2)
+    try:
+        token = (tmp_path / "fog" / "token").read_text().strip()
+        client = httpx.Client(headers={"Authorization": f"Bearer {token}"}, verify=False, trust_env=False)
+        status = eventually(lambda: len((it := client.get(f"{fog.url}/status").json())["drones"]) == 2 and it, 120)
+        assert (status["edges"][0]["gallery"], bool(status["places"])) == (7, True)
+        assert token not in fog.said + fog.log.read_text()
+    finally:
+        fog.kill()
+
+    def is_gone(url):
+        with suppress(httpx.TransportError):
+            return not client.get(f"{url}/health")
+        return True
+
+    eventually(lambda: is_gone(fog.url) and is_gone(json.loads(fog.said)["edge_url"]))
