@@ -35,7 +35,7 @@ def captured(folder, people, seed, *plan):
 
 
 def swept(model, folder, people, seed, *plan):
-    gallery = captured(folder.parent / f"street-{seed}", people, seed, "--views", 6, "--preset", "street")
+    gallery = captured(folder.parent / f"street-{seed}", people, seed, "--views", 6, "--preset", "gallery")
     queries, report = captured(folder, people, seed, "--angles", 3, *plan), Path(f"{folder}-report")
     if not (report / "report.html").exists():
         harder = "--gallery-data", gallery, "--degrade", "drone"
@@ -60,27 +60,29 @@ def shown(score):
     return f"{100 * score.value:.1f} ({100 * score.interval[0]:.1f}-{100 * score.interval[1]:.1f})"
 
 
+def compared(predicted, found):
+    """Whether the intervals overlap, and whether the score found lies in the predicted one."""
+    (low, high), (found_low, found_high) = predicted.interval, found.interval
+    return low <= found_high and found_low <= high, low <= found.value <= high
+
+
 def main(model, folder, people=200):
     folder, outcomes = Path(folder), []
     report = swept(model, folder / "sweep", people, 51, "--elevations", PITCHES, "--distances", DISTANCES)
-    print("| Camera | Pitch | Queries | People | Altitude | Height, predicted and found | Predicted | Found |")
+    print("| Camera | Pitch | Queries | People | Altitude | Predicted | Found | Among all, predicted | Found |")
     for resolution, dfov in CAMERAS.items():
         camera = "--resolution", resolution, "--dfov", dfov
         answer = Range(**json.loads(run("reid", "range", report, *camera, "--target", TARGET, "--json")))
         for pitch in sorted({own.pitch_deg for own in answer.ranges}):
             ranges = [own for own in answer.ranges if own.pitch_deg == pitch]
             for own, limit, cell in flown(model, folder / f"{resolution}-{pitch:.0f}", people, camera, ranges):
-                predicted, found = limit.point.rank1[limit.gallery], cell.rank1[limit.gallery]
-                overlap = predicted.interval[0] <= found.interval[1] and found.interval[0] <= predicted.interval[1]
-                inside = predicted.interval[0] <= found.value <= predicted.interval[1]
-                outcomes.append((overlap, inside, found.value >= TARGET))
-                print(
-                    f"| {resolution}, {dfov}° | {pitch:.0f}° | {'degraded' if own.degraded else 'clean'} "
-                    f"| {limit.people} | {limit.point.altitude_m:.1f} m | {limit.point.pixel_height:.0f}, "
-                    f"{cell.pixel_height:.0f} px | {shown(predicted)} | {shown(found)} |"
-                )
-    overlap, inside, met = (sum(outcome[index] for outcome in outcomes) for index in range(3))
-    print(f"Of {len(outcomes)}: {overlap} intervals overlap, {inside} lie in the predicted, {met} meet the target.")
+                point = limit.point
+                outcomes += [compared(point.rank1[gallery], cell.rank1[gallery]) for gallery in point.rank1]
+                scores = [shown(it.rank1[gallery]) for gallery in (limit.gallery, "all") for it in (point, cell)]
+                place = f"{resolution}, {dfov}° | {pitch:.0f}° | {'degraded' if own.degraded else 'clean'}"
+                print(f"| {place} | {limit.people} | {point.altitude_m:.1f} m | {' | '.join(scores)} |")
+    overlap, inside = map(sum, zip(*outcomes, strict=True))
+    print(f"At all sizes, {overlap} of {len(outcomes)} intervals overlap; {inside} scores lie in the predicted.")
 
 
 if __name__ == "__main__":

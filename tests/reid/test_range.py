@@ -10,6 +10,8 @@ from hypothesis import strategies as st
 
 import reid
 from airsim_capture import InputError, Lens
+from airsim_capture.people.casts import random_person
+from airsim_capture.planning.preset import load_preset
 from reid.data.opening import open_data
 from reid.experiments.bins import Binning, split_into_bins
 from reid.experiments.evaluation import Ranking
@@ -100,6 +102,15 @@ def test_another_gallery_cannot_leak(far, street, views):
     assert not any(same.allowed(query)[query] for query in range(len(same.query)))
     with pytest.raises(InputError, match="shows none of the tested people"):
         choose_trial(open_data(far), (), GridOptions(), open_data(views))
+
+
+def test_the_gallery_preset_shows_a_grids_people(tmp_path, far):
+    variety = load_preset("gallery").people
+    assert all(random_person(7, index, 0, variety) == random_person(7, index) for index in range(10))
+    some = write_hdf5(tmp_path / "some.h5", PEOPLE[:30], "views", distances=(6,))
+    trial = choose_trial(open_data(far), (), GridOptions(), open_data(some))
+    assert len(trial.query.uids) == 30
+    assert "10 of the 40 people are not in the gallery" in trial.description
 
 
 def test_twice_the_focal_length_flies_twice_as_far(sweep):

@@ -124,18 +124,22 @@ def _across(data: Data, crops: Samples, other: Data, seen_uids: Collection[str],
     offered = _testable(other, [Role.GALLERY])
     offered = offered[~offered.shows(seen_uids)]
     gallery = offered[~offered.flagged]
-    if not set(crops.uids) & set(gallery.uids):
+    mend = (
+        "Capture both with the same --random, --seed and --boost-rare, or manifest, and a grid's gallery with "
+        "--preset gallery; in a CSV, add a uid column."
+    )
+    if not (is_shared := crops.shows(gallery.uids)).any():
         raise InputError(
             f"--gallery-data {other.path} shows none of the tested people of {data.path}, such as "
-            f"{crops.uids[0]}. Capture both with the same --random, --seed and --boost-rare, or the same manifest; in "
-            "a CSV, add a uid column."
+            f"{crops.uids[0]}. {mend}"
         )
     description = f"Queries from {data.name}, against a gallery from {other.name}"
     if other.layout == "grid":
         own = _grid(other, gallery, grid)
         gallery = own.gallery
         description += f": its views from {gallery.columns['distance_m'][0]:g} m"
-    queries, gallery = (_thinned(it) if of.layout == "tracks" else it for of, it in ((data, crops), (other, gallery)))
+    sides = (data, crops[is_shared]), (other, gallery)
+    queries, gallery = (_thinned(it) if source.layout == "tracks" else it for source, it in sides)
     both, is_same_scene = joined(queries, gallery), data.layout == other.layout == "grid"
     if is_same_scene:
         axes = ("azimuth_deg", "elevation_deg")
@@ -147,6 +151,8 @@ def _across(data: Data, crops: Samples, other: Data, seen_uids: Collection[str],
     else:
         cameras = np.unique(np.concatenate([camera_keys(queries), camera_keys(gallery)]), return_inverse=True)[1]
         description += f". {MARKET_RULE}"
+    if absent := len(crops[~is_shared].uids):
+        description += f" {absent:,} of the {len(crops.uids):,} people are not in the gallery, and are left out. {mend}"
     is_query = np.arange(len(both)) < len(queries)
     trial = Trial("across", description, replace(both, cameras=cameras), is_query, ~is_query)
     return replace(
