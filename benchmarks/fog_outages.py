@@ -77,11 +77,9 @@ def outage(edge, hub, log):
     edge.kill()
     edge.start()
     hub.start()
-    started = time.monotonic()
-    drain(edge)
     print(
         f"Hub away for {OUTAGE_S} s: {unsent:,} sightings waited, and the edge went from {before} to {after} MB. "
-        f"It was killed too; they were stored {time.monotonic() - started:.1f} s after the hub was back."
+        "It was then killed too."
     )
 
 

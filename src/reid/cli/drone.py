@@ -52,7 +52,7 @@ def drone(
     from reid.fog.drone import Drone, Sending, fly_together
     from reid.fog.flights import fly, replay, replayed_crops
     from reid.fog.links import Link
-    from reid.fog.logbook import Logbook
+    from reid.fog.logbook import Logbook, sparingly
     from reid.fog.processes import end_with_starter
 
     fog.check_flight(data, sim, asset, manifest, random, seed, boost_rare)
@@ -73,7 +73,8 @@ def drone(
             patrol = held.enter_context(opening)
             flights = [fly(patrol, number, None if loop else 1, jpeg) for number in range(drones)]
         logbook = Logbook(held.enter_context(log.open("a", encoding="utf-8")) if log else None)
-        fleet = [Drone(*own, sending, logbook.record, show_note) for own in zip(names, peers, links, strict=True)]
+        note = sparingly(show_note)
+        fleet = [Drone(*own, sending, logbook.record, note) for own in zip(names, peers, links, strict=True)]
         for member in fleet:
             held.callback(member.stop)
         end_with_starter()

@@ -12,6 +12,8 @@ from airsim_capture import InputError, ToolkitError
 from reid.fog.tokens import read_token
 
 CONNECT_S = 5
+SLOWEST_BYTES_PER_S = 2000
+"""The system takes a whole body at once, so the wait for the answer must cover its crossing of a slow link."""
 _MOST_WAIT_S = 30
 _FIXED_HEADER_BYTES = 105
 
@@ -28,7 +30,7 @@ class Peer:
     """Threads may share it. It follows no redirect and uses no proxy, so the token goes nowhere else."""
 
     def __init__(self, url: str, token_file: Path, ca_file: Path | None = None, timeout_s: float | None = 60) -> None:
-        self.url, self._token_file = _checked_url(url), token_file
+        self.url, self._token_file, self._timeout_s = _checked_url(url), token_file, timeout_s
         self._client = httpx.Client(
             base_url=self.url,
             verify=_trust(ca_file) if self.url.startswith("https") else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
@@ -41,6 +43,8 @@ class Peer:
         """About what HTTP adds to a request's body."""
 
     def call(self, method: str, path: str, **options: Any) -> httpx.Response:
+        if self._timeout_s and isinstance(body := options.get("content"), bytes):
+            options["timeout"] = httpx.Timeout(self._timeout_s + len(body) / SLOWEST_BYTES_PER_S, connect=CONNECT_S)
         with self.stream(method, path, **options) as response:
             response.read()
             return response

@@ -1,13 +1,30 @@
 """What drones make of the answers that they get."""
 
 import json
+import math
 import threading
 import time
 from array import array
+from collections.abc import Callable
 from typing import Any, TextIO
 
 from reid.fog.drone import Taken
 from reid.fog.meters import percentiles_ms
+
+QUIET_S = 10
+
+
+def sparingly(note: Callable[[str], None]) -> Callable[[str], None]:
+    """Every request of every drone meets the same outage, and one note says enough."""
+    quiet_until = -math.inf
+
+    def noted(text: str) -> None:
+        nonlocal quiet_until
+        if (now := time.monotonic()) >= quiet_until:
+            quiet_until = now + QUIET_S
+            note(text)
+
+    return noted
 
 
 class Logbook:

@@ -11,7 +11,7 @@ from reid.fog.messages import RefusedError, pack, unpack
 FORMAT_VERSION = 1
 NAME = "outbox.sqlite"
 SIGHTINGS_PER_PARCEL = 32
-REPORT_BYTES = 2**20
+REPORT_BYTES = 2**19
 """A report is closed at this size. With one more parcel it is still within the hub's limit."""
 
 _SCHEMA = "CREATE TABLE parcels (number INTEGER PRIMARY KEY AUTOINCREMENT, count INTEGER NOT NULL, body BLOB NOT NULL)"
