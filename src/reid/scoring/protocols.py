@@ -141,27 +141,30 @@ def _across(data: Data, crops: Samples, other: Data, seen_uids: Collection[str],
     sides = (data, crops[is_shared]), (other, gallery)
     queries, gallery = (_thinned(it) if source.layout == "tracks" else it for source, it in sides)
     both, is_same_scene = joined(queries, gallery), data.layout == other.layout == "grid"
-    if is_same_scene:
-        axes = ("azimuth_deg", "elevation_deg")
-        angles = {name: np.concatenate([queries.columns[name], gallery.columns[name]]) for name in axes}
-        cameras = _lines_of_sight(
-            replace(both, columns=angles, cameras=angles["elevation_deg"].round().astype(np.int64))
-        )
-        description += f". All views from the query's own direction are left out. Both are grid orbits. {UPPER_BOUND}"
-    else:
-        cameras = np.unique(np.concatenate([camera_keys(queries), camera_keys(gallery)]), return_inverse=True)[1]
-        description += f". {MARKET_RULE}"
+    grid_rule = f"All views from the query's own direction are left out. Both are grid orbits. {UPPER_BOUND}"
+    description += f". {grid_rule if is_same_scene else MARKET_RULE}"
     if absent := len(crops[~is_shared].uids):
         description += f" {absent:,} of the {len(crops.uids):,} people are not in the gallery, and are left out. {mend}"
     is_query = np.arange(len(both)) < len(queries)
-    trial = Trial("across", description, replace(both, cameras=cameras), is_query, ~is_query)
-    return replace(
-        trial,
+    return Trial(
+        protocol="across",
+        description=description,
+        crops=replace(both, cameras=_cameras_across(both, (queries, gallery), is_same_scene)),
+        is_query=is_query,
+        is_gallery=~is_query,
         exclude="everyone" if is_same_scene else "same_person",
+        flagged_crops=int(offered.flagged.sum()),
         upper_bound=is_same_scene,
         gallery_data=other.name,
-        flagged_crops=int(offered.flagged.sum()),
     )
+
+
+def _cameras_across(both: Samples, sides: tuple[Samples, Samples], is_same_scene: bool) -> NDArray[np.int64]:
+    """Each file numbers its own cameras, so they are matched by name, or in one scene by direction."""
+    if not is_same_scene:
+        return np.unique(np.concatenate([camera_keys(side) for side in sides]), return_inverse=True)[1]
+    angles = {name: np.concatenate([it.columns[name] for it in sides]) for name in ("azimuth_deg", "elevation_deg")}
+    return _lines_of_sight(replace(both, columns=angles, cameras=angles["elevation_deg"].round().astype(np.int64)))
 
 
 def _testable(data: Data, roles: list[Role]) -> Samples:
