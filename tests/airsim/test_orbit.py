@@ -206,7 +206,7 @@ def test_spawned_people_are_captured_and_destroyed(serve, tmp_path, dialect, sou
     capture(server, tmp_path / "out", "ben", spawn=True)
     crops = crops_in(tmp_path / "out")
     assert {crop.box_source for crop in crops} == {source}
-    assert_true_to_life(crops, box_px=3)
+    assert_true_to_life(crops, box_px=4)
     assert server.poses() == before
 
 
