@@ -17,7 +17,7 @@ FORMAT_VERSION = 1
 EXPORT_NAME = "export.json"
 ONNX_NAME = "model.onnx"
 INT8_NAMES = ("int8.xml", "int8.bin")
-BATCH_SIZE = 16
+BATCH_SIZE = 32
 
 
 class ExportCard(Document):
