@@ -46,6 +46,7 @@ class Processes:
             return
         workers = self.workers or (1 if self.threads else _worth_starting(order))
         if workers == 1:
+            cv2.setNumThreads(1)  # Or one thread would be several.
             threads = self.threads or (1 if self.workers else None)
             yield from Threads(self.make_simulator(), threads).take(order)
             return
