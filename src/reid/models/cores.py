@@ -22,11 +22,11 @@ def map_on_cores(work: Callable[[Item], Result], items: Iterator[Item]) -> list[
     """Keeps the order, and reads `items` only a little ahead."""
     cores = torch.get_num_threads()
     first = list(islice(items, 2 * cores))
-    if cores == 1 or len(first) < 2 * cores:
+    if cores == 1 or len(first) < 2:
         return [work(item) for item in chain(first, items)]
     results: list[Result] = []
     pending: deque[Future[Result]] = deque()
-    with _workers(cores) as pool:
+    with _workers(min(cores, len(first))) as pool:
         for item in chain(first, items):
             pending.append(pool.submit(work, item))
             if len(pending) > 2 * cores:

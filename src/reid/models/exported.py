@@ -57,7 +57,7 @@ class OpenVinoNetwork:
         slots = [[Prediction.of_nobody(self._architecture.embedding_size)]]
         with self._lock:
             try:
-                for batch in input_batches(images, self._architecture.input, BATCH_SIZE):
+                for batch in input_batches(images, self._architecture.input, BATCH_SIZE, len(self._requests)):
                     slots.append([])
                     self._requests.start_async(batch, slots[-1])
             finally:

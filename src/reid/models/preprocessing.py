@@ -10,6 +10,8 @@ import numpy as np
 from airsim_capture import InputError, Pixels
 from reid.models.card import Preprocessing
 
+FEWEST_IN_A_SHARE = 4
+
 
 def to_input_size(image: Pixels, size: Preprocessing) -> Pixels:
     """RGB uint8 (H, W, 3) -> (height_px, width_px, 3)."""
@@ -23,8 +25,9 @@ def to_input_size(image: Pixels, size: Preprocessing) -> Pixels:
     return cast(Pixels, cv2.resize(image, (size.width_px, size.height_px), interpolation=interpolation))
 
 
-def input_batches(images: Iterable[Pixels], size: Preprocessing, most: int) -> Iterator[Pixels]:
-    """(up to `most`, height_px, width_px, 3) at a time."""
+def input_batches(images: Iterable[Pixels], size: Preprocessing, most: int, cores: int = 1) -> Iterator[Pixels]:
+    """(up to `most`, height_px, width_px, 3) at a time. A short list is shared out, so that no core idles."""
     resized = (to_input_size(image, size) for image in images)
-    while batch := list(islice(resized, most)):
-        yield np.stack(batch)
+    while some := list(islice(resized, cores * most)):
+        shares = max(-(-len(some) // most), min(cores, len(some) // FEWEST_IN_A_SHARE))
+        yield from np.array_split(np.stack(some), shares)

@@ -73,5 +73,6 @@ def _map_batches(
         with torch.inference_mode(), device.autocast():
             return work(torch.from_numpy(batch).to(device.place))
 
-    batches = input_batches(images, size, BATCH_SIZES[device.place.type])
+    cores = torch.get_num_threads() if device.place.type == "cpu" else 1
+    batches = input_batches(images, size, BATCH_SIZES[device.place.type], cores)
     return list(map(run, batches)) if device.place.type == "cuda" else map_on_cores(run, batches)
