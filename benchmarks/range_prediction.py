@@ -35,7 +35,7 @@ def captured(folder, people, seed, *plan):
 
 
 def swept(model, folder, people, seed, *plan):
-    gallery = captured(folder.parent / f"street-{seed}", people, seed, "--views", 6, "--preset", "gallery")
+    gallery = captured(folder.parent / f"street-{seed}", people, seed, "--views", 6, "--preset", "across")
     queries, report = captured(folder, people, seed, "--angles", 3, *plan), Path(f"{folder}-report")
     if not (report / "report.html").exists():
         harder = "--gallery-data", gallery, "--degrade", "drone"

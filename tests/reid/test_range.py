@@ -104,8 +104,8 @@ def test_another_gallery_cannot_leak(far, street, views):
         choose_trial(open_data(far), (), GridOptions(), open_data(views))
 
 
-def test_the_gallery_preset_shows_a_grids_people(tmp_path, far):
-    variety = load_preset("gallery").people
+def test_the_across_preset_shows_a_grids_people(tmp_path, far):
+    variety = load_preset("across").people
     assert all(random_person(7, index, 0, variety) == random_person(7, index) for index in range(10))
     some = write_hdf5(tmp_path / "some.h5", PEOPLE[:30], "views", distances=(6,))
     trial = choose_trial(open_data(far), (), GridOptions(), open_data(some))

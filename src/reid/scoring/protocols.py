@@ -126,7 +126,7 @@ def _across(data: Data, crops: Samples, other: Data, seen_uids: Collection[str],
     gallery = offered[~offered.flagged]
     mend = (
         "Capture both with the same --random, --seed and --boost-rare, or manifest, and a grid's gallery with "
-        "--preset gallery; in a CSV, add a uid column."
+        "--preset across; in a CSV, add a uid column."
     )
     if not (is_shared := crops.shows(gallery.uids)).any():
         raise InputError(
