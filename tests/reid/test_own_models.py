@@ -1,5 +1,6 @@
 import csv
 import json
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -11,6 +12,9 @@ from PIL import Image
 import reid
 from airsim_capture import InputError
 from reid.data.opening import open_data
+from reid.features.cache import FeatureCache
+from reid.features.extraction import Extractor
+from reid.models.objects import import_object
 
 WEIGHTS = np.random.default_rng(0).normal(size=(3 * 16 * 8, 24)).astype(np.float32)
 SMALL = "preset: torchreid\nheight_px: 16\nwidth_px: 8\n"
@@ -63,6 +67,13 @@ def test_the_torchreid_preset_feeds_what_torchreid_feeds(tmp_path, crops, batch,
     assert model.embed([]).shape == (0, 24)
 
 
+def test_the_fast_reid_preset_feeds_raw_bicubic_pixels(tmp_path, crops):
+    small = written(tmp_path / "in.yaml", SMALL.replace("torchreid", "fast-reid"))
+    model = reid.load_model(write_onnx(tmp_path / "net.onnx"), preprocess=small)
+    fed = np.array([Image.fromarray(crop).resize((8, 16), Image.Resampling.BICUBIC) for crop in crops])
+    assert model.embed(crops) == pytest.approx(unit(fed.transpose(0, 3, 1, 2).reshape(5, -1) @ WEIGHTS), abs=1e-5)
+
+
 def test_every_part_of_the_input_can_be_stated(tmp_path, crops):
     stated = """{height_px: 16, width_px: 8, channels: BGR, white: 255, mean: [100, 110, 120], deviation: [1, 2, 3],
         resize: opencv_linear, layout: nhwc, output: b}"""
@@ -105,6 +116,26 @@ def test_an_object_is_checked_and_known_by_its_behaviour(crops):
     for change, message in [(lambda rows: rows[1:], "must give"), (lambda rows: rows * np.nan, "NaN")]:
         with pytest.raises(InputError, match=message):
             reid.load_model(Own(change))
+
+
+def test_two_objects_that_state_one_fingerprint_share_no_cache(tmp_path, orbit):
+    def features(weights):
+        own = SimpleNamespace(
+            fingerprint="v1",
+            embed=lambda images: np.array([cv2.resize(it, (8, 16)).ravel() for it in images]) @ weights,
+        )
+        extractor = Extractor(reid.load_model(own), FeatureCache(tmp_path))
+        extractor.features(open_data(orbit).samples[:3])
+        return extractor.computed
+
+    assert [features(weights) for weights in (WEIGHTS, WEIGHTS, WEIGHTS[::-1])] == [3, 0, 3]
+
+
+@pytest.mark.parametrize(("name", "message"), [("Network", "without arguments.*weights"), ("network", "no model")])
+def test_an_object_that_cannot_be_made_is_named(tmp_path, name, message):
+    code = "class Network:\n def __init__(self, weights): ...\n def __call__(self, images): ...\nnetwork = Network(0)"
+    with pytest.raises(InputError, match=message):
+        reid.load_model(import_object(f"{written(tmp_path / 'bare.py', code)}:{name}"))
 
 
 def test_an_index_remembers_its_onnx_file_and_attribute_model(tmp_path, orbit, model, reid_command):

@@ -8,7 +8,7 @@ from typing import Protocol, cast
 import cv2
 import numpy as np
 
-from airsim_capture import EffectsProfile, Pixels, apply_effects
+from airsim_capture import EffectsProfile, Pixels, apply_effects, package_version
 from reid.data.samples import Integers
 
 
@@ -53,7 +53,7 @@ class Filmed:
 
     @property
     def key(self) -> str:
-        return f"{self.first.key}, then {self.profile.model_dump_json()}"
+        return f"{self.first.key}, then {self.profile.model_dump_json()} by {package_version()} on {cv2.__version__}"
 
     def __call__(self, image: Pixels) -> Pixels:
         picture = hashlib.sha256(image.tobytes()).hexdigest()

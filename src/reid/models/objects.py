@@ -2,9 +2,11 @@
 
 import hashlib
 import importlib.util
+import inspect
 import re
 import sys
 from collections.abc import Iterable
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any, Protocol
@@ -16,7 +18,7 @@ from reid.models.interface import Model, Prediction, checked_rgb
 
 BATCH_SIZE = 64
 PROBE_BITS = 64
-_REFERENCE = re.compile(r"(.+\.py|[\w.]{2,}):([^\W\d]\w*)")
+_REFERENCE = re.compile(r"(.+\.py|\w[\w.]+):([^\W\d]\w*)")
 
 
 class Embedder(Protocol):
@@ -36,8 +38,10 @@ class ObjectModel(Model):
         self.seen_uids = frozenset(getattr(embedder, "seen_uids", ()))
         stated = getattr(embedder, "fingerprint", None)
         self.can_be_cached = stated is not None
-        weights = self._behaviour() if stated is None else str(stated).encode()
-        self.fingerprint = f"{hashlib.sha256(weights).hexdigest()} python"
+        behaviour = hashlib.sha256(self._behaviour()).hexdigest()
+        weights = behaviour if stated is None else hashlib.sha256(str(stated).encode()).hexdigest()
+        # Two models may both call themselves "v1", and must not get each other's cached features.
+        self.fingerprint = f"{weights} python {behaviour[:16]}"
 
     def predict(self, images: Iterable[Pixels]) -> Prediction:
         # Copies, since the object may change its input in place.
@@ -74,10 +78,21 @@ def import_object(reference: str) -> Embedder:
     if not hasattr(module, name):
         raise InputError(f"--model: {where} defines no {name!r}.{suggest(name, dir(module))}")
     found = getattr(module, name)
-    made: Embedder = found() if isinstance(found, type) or (callable(found) and not hasattr(found, "embed")) else found
+    is_maker = isinstance(found, type | partial) or inspect.isroutine(found)
+    made: Embedder = _make(found, reference) if is_maker else found
     if isinstance(made, str | Path):
         raise InputError(f"--model {reference} is a path. Name an object with a method embed(images).")
     return made
+
+
+def _make(maker: Any, reference: str) -> Any:
+    try:
+        inspect.signature(maker).bind()
+    except (TypeError, ValueError) as error:
+        raise InputError(
+            f"--model {reference} cannot be made without arguments ({error}). Name a function that makes it."
+        ) from error
+    return maker()
 
 
 def _import(where: str) -> Any:

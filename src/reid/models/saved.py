@@ -49,7 +49,8 @@ class SavedEmbeddings(Model):
         if (key := crop_key(image)) not in self._row_of:
             raise InputError(
                 f"{self.path} has no embedding of {key}.png, a crop of {image.shape[1]}x{image.shape[0]} px. "
-                "Embed all that `reid embed DATA --out DIR` writes for the same data and options, and keep the names."
+                "Embed all that `reid embed DATA --out DIR` writes for the same data and options, and keep the names. "
+                "`reid filter` shrinks all but a grid's crops, so for it add --by area."
             )
         return self._row_of[key]
 
