@@ -87,6 +87,7 @@ def test_a_table_gives_roles_geometry_and_labels(table, as_saved):
         ("Red", "reddish", "line 3: upper_color"),
         ("a/2.png,8,1", "a/2.png,8,", "line 4: camera is empty"),
         ("a/3.png", "a/2.png", "another identity or camera on line 4"),
+        ("a/3.png", "./a/2.png", "another identity or camera on line 4"),
         ("a/3.png", "a/gone.png", r"gone\.png, which cannot be read"),
         ("weather", "pid", "both mean identity"),
         ("upper_color,hat", "upred,hat", "coded 1, 2"),
@@ -95,6 +96,20 @@ def test_a_table_gives_roles_geometry_and_labels(table, as_saved):
 def test_a_wrong_table_names_its_line(table, old, new, message):
     with pytest.raises(InputError, match=message):
         table(TABLE.replace(old, new, 1))
+
+
+def test_a_slip_of_spelling_makes_no_new_camera_or_person(table):
+    text = "path,identity,camera,uid\na/0.png,ada,gate,\na/1.png,ada,Gate,\na/2.png,ada,drone,\na/3.png,bo,gate,\n"
+    assert matches(table(text)) == [1, 2, 0]
+    for old, new, message in [("ada,drone", "Ada,drone", "only in case"), ("drone,", "drone,x", "uid either here")]:
+        with pytest.raises(InputError, match=f"line 4: .*{message}"):
+            table(text.replace(old, new))
+
+
+def test_tracks_of_one_video_give_an_upper_bound(table):
+    text = "path,identity,track,video\na/0.png,ada,1,low\na/1.png,ada,2,high\na/2.png,bo,3,low\n"
+    trials = [choose_trial(table(it), (), GridOptions()) for it in (text, text.replace("high", "low"))]
+    assert [trial.upper_bound for trial in trials] == [False, True]
 
 
 def test_in_one_cameras_table_a_track_is_never_matched_with_itself(table):
@@ -215,6 +230,10 @@ def test_an_exported_folder_keeps_its_people_and_its_origin(tmp_path, views):
         (32, 12),
     }
     assert min(matches(exported)) > 0
+    listed = open_data(tmp_path / "m" / "crops.csv")
+    assert (listed.synthetic, sorted(listed.samples.uids)) == (True, original.uids)
+    with pytest.raises(InputError, match="its own copy"):
+        choose_trial(open_data(views), (), GridOptions(), exported)
 
 
 def test_the_training_split_holds_no_test_person(market):

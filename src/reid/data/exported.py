@@ -7,6 +7,7 @@ from airsim_capture import ExportedFolder, InputError, read_csv
 from reid.data.files import Entry, data_of_files
 from reid.data.market import named_crops
 from reid.data.samples import Data
+from reid.data.table import read_table
 from reid.data.table_columns import read_columns
 
 TABLE_NAME = "crops.csv"
@@ -28,4 +29,17 @@ def read_exported(root: Path, about: ExportedFolder) -> Data:
         names={person.uid: person.name for person in about.people},
         columns=columns,
     )
-    return replace(data, synthetic=about.synthetic, control=about.control, nominal_heights=False)
+    return _from_export(data, about)
+
+
+def read_exported_table(path: Path, about: ExportedFolder) -> Data:
+    """The export's own table, or one that was made from it and lies beside it."""
+    data, prefix = read_table(path), path.resolve().parent.name
+    people, uid_of = data.samples.people, {f"{prefix}/{person.id}": person.uid for person in about.people}
+    people = replace(people, uids=[uid_of.get(uid, uid) for uid in people.uids])
+    return _from_export(replace(data, samples=replace(data.samples, people=people)), about)
+
+
+def _from_export(data: Data, about: ExportedFolder) -> Data:
+    origin = replace(data, synthetic=about.synthetic, control=about.control)
+    return replace(origin, nominal_heights=False, renumbered_cameras=True)

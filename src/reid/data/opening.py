@@ -9,7 +9,7 @@ from airsim_capture import InputError, read_exported_folder, stable_seed
 from reid.data import table
 from reid.data.agreid import is_agreid, read_agreid
 from reid.data.captured import read_captured
-from reid.data.exported import read_exported
+from reid.data.exported import read_exported, read_exported_table
 from reid.data.market import FOLDERS, find_market_root, read_market
 from reid.data.msmt import is_msmt, read_msmt
 from reid.data.prai import is_prai, read_prai
@@ -37,7 +37,7 @@ def open_data(path: Path, market_labels: Path | None = None, protocol: str | Non
             "`capture relabel` changes stored labels, and a CSV has columns for them."
         )
     if root is None:
-        return table.read_table(path) if path.suffix.lower() in table.ENDINGS else read_captured(path)
+        return _read_table(path) if path.suffix.lower() in table.ENDINGS else read_captured(path)
     if exported := read_exported_folder(root):
         return read_exported(root, exported)
     return read_agreid(root, protocol) if is_agreid(root) else read_prai(root) if is_prai(root) else read_msmt(root)
@@ -76,6 +76,12 @@ def some_people(data: Data, count: int, *roles: Role) -> Data:
     samples = data.samples
     uids = sorted(samples.with_role(*roles).uids, key=lambda uid: stable_seed("subset", uid))
     return replace(data, samples=samples[~(np.isin(samples.roles, roles) & samples.shows(uids[count:]))])
+
+
+def _read_table(path: Path) -> Data:
+    is_beside_crops = any((path.parent / folder).is_dir() for folder in FOLDERS)
+    exported = read_exported_folder(path.parent) if is_beside_crops else None
+    return read_exported_table(path, exported) if exported else table.read_table(path)
 
 
 def _has_its_own_layout(root: Path) -> bool:

@@ -112,6 +112,10 @@ class Data:
     """The crops were resized by their publisher, so their pixel heights are not the camera's."""
     control: bool = False
     """Rendered without the person."""
+    same_scene: bool = False
+    """A grid orbit in a layout that cannot show it."""
+    renumbered_cameras: bool = False
+    """They cannot be matched with another data set's."""
     for_tuning: bool = False
     """These are training identities, scored to choose settings."""
     notes: tuple[str, ...] = ()

@@ -1,5 +1,6 @@
 """Reads any data set from a CSV of path, identity and camera."""
 
+import os
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -44,6 +45,7 @@ def read_table(path: Path) -> Data:
     camera_column, prefix = _camera_column(listed), path.resolve().parent.name
     entries = [_entry(f"{path}, line {line}", cells, camera_column, prefix) for line, cells in rows]
     _refuse_repeats(path, rows, entries)
+    _refuse_split_people(path, rows)
     columns = read_columns(path, rows, _ABOUT_WHO)
     data = data_of_files(
         path,
@@ -81,7 +83,7 @@ def _usual_name(name: str) -> str:
 
 def _camera_column(rows: Sequence[Row]) -> str:
     """Leaving out the query's camera leaves out its track too. With one camera, only tracks can be told apart."""
-    has_several = len({cells.get("camera") for _, cells in rows}) > 1
+    has_several = len({_plain(cells.get("camera", "")).casefold() for _, cells in rows}) > 1
     return "camera" if has_several or "track" not in rows[0][1] else "track"
 
 
@@ -96,7 +98,7 @@ def _entry(where: str, cells: dict[str, str], camera_column: str, prefix: str) -
     if is_distractor and role != Role.GALLERY:
         raise InputError(f"{where}: a {DISTRACTOR} is a wrong answer, so its role must be gallery.")
     uid = f"{prefix}/{DISTRACTOR}" if is_distractor else cells.get("uid") or f"{prefix}/{_plain(cells['identity'])}"
-    return Entry(cells["path"].replace("\\", "/"), role, uid, _plain(cells[camera_column]))
+    return Entry(cells["path"].replace("\\", "/"), role, uid, _plain(cells[camera_column]).casefold())
 
 
 def _plain(label: str) -> str:
@@ -108,10 +110,29 @@ def _refuse_repeats(path: Path, rows: Sequence[Row], entries: Sequence[Entry]) -
     """Under two cameras, a picture would be its own true match."""
     first_seen: dict[str, tuple[int, Entry]] = {}
     for (line, _), entry in zip(rows, entries, strict=True):
-        earlier_line, earlier = first_seen.setdefault(entry.file, (line, entry))
+        earlier_line, earlier = first_seen.setdefault(os.path.normcase(os.path.normpath(entry.file)), (line, entry))
         if (earlier.uid, earlier.camera) != (entry.uid, entry.camera):
             raise InputError(
                 f"{path}, line {line}: {entry.file} has another identity or camera on line {earlier_line}. Keep one."
+            )
+
+
+def _refuse_split_people(path: Path, rows: Sequence[Row]) -> None:
+    """A slip that makes two people of one would turn true matches into wrong answers."""
+    first_seen: dict[str, tuple[int, str, bool]] = {}
+    for line, cells in rows:
+        identity, has_uid = _plain(cells["identity"]), bool(cells.get("uid"))
+        earlier_line, spelling, had_uid = first_seen.setdefault(identity.casefold(), (line, identity, has_uid))
+        if identity.casefold() == DISTRACTOR or (has_uid and had_uid):
+            continue
+        if has_uid != had_uid:
+            raise InputError(
+                f"{path}, line {line}: {identity} has a uid either here or on line {earlier_line}. Give it in both."
+            )
+        if identity != spelling:
+            raise InputError(
+                f"{path}, line {line}: {identity} differs only in case from {spelling} on line {earlier_line}. "
+                "Spell one person alike, or give two people a uid each."
             )
 
 

@@ -117,10 +117,18 @@ def choose_trial(data: Data, seen_uids: Collection[str], grid: GridOptions, gall
 def _within(data: Data, crops: Samples, grid: GridOptions) -> Trial:
     if data.layout == "grid":
         return _grid(data, crops, grid)
-    return _split(crops) if data.layout == "split" else _tracks(crops) if data.layout == "tracks" else _views(crops)
+    trial = _split(crops) if data.layout == "split" else _tracks(crops) if data.layout == "tracks" else _views(crops)
+    if data.same_scene:
+        return replace(trial, description=f"{trial.description} It was a grid orbit. {UPPER_BOUND}", upper_bound=True)
+    return trial
 
 
 def _across(data: Data, crops: Samples, other: Data, seen_uids: Collection[str], grid: GridOptions) -> Trial:
+    if exported := [it.path for it in (data, other) if it.renumbered_cameras]:
+        raise InputError(
+            f"--gallery-data: {exported[0]} was exported with new camera numbers, so a crop could be matched with its "
+            "own copy. Give the captures as HDF5 files."
+        )
     offered = _testable(other, [Role.GALLERY])
     offered = offered[~offered.shows(seen_uids)]
     gallery = offered[~offered.flagged]
@@ -210,7 +218,19 @@ def _tracks(crops: Samples) -> Trial:
         description += (
             f" The {alone:,} people with one track count as strangers, even if they were seen again unnoticed."
         )
-    return Trial("tracks", description, crops, is_query, np.ones(len(crops), bool))
+    if is_same_scene := _returns_to_a_scene(crops[first_of_track]):
+        description += (
+            " Some people's tracks come from one video, and share its light and place, so these scores are an upper "
+            "bound."
+        )
+    return Trial("tracks", description, crops, is_query, np.ones(len(crops), bool), upper_bound=is_same_scene)
+
+
+def _returns_to_a_scene(tracks: Samples) -> bool:
+    """From one crop of each track. An import's `place` is its video; a table that names none may hold just one."""
+    scenes = tracks.columns.get("video", tracks.columns.get("place", np.zeros(len(tracks))))
+    visits = _person_and_camera(replace(tracks, cameras=np.unique(scenes, return_inverse=True)[1]))
+    return len(np.unique(visits)) < len(tracks)
 
 
 def _thinned(crops: Samples) -> Samples:
