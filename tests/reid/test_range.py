@@ -1,5 +1,6 @@
 import json
 import math
+from dataclasses import replace
 from itertools import combinations
 
 import h5py
@@ -16,9 +17,11 @@ from reid.data.opening import open_data
 from reid.experiments.bins import Binning, split_into_bins
 from reid.experiments.evaluation import Ranking
 from reid.experiments.range import Question, restate
+from reid.experiments.reach import reach_curves
 from reid.experiments.sweeps import unchanged_stage
 from reid.features.extraction import Extractor
 from reid.results.robustness import load_robustness
+from reid.scoring.intervals import Resampler
 from reid.scoring.limits import farthest_meeting
 from reid.scoring.protocols import GridOptions, choose_trial
 from reid.scoring.standings import StandingsRecorder
@@ -135,6 +138,26 @@ def test_nothing_is_claimed_beyond_what_was_measured(sweep):
     for asked, message in [({"altitude_m": 400}, "not extrapolated"), ({"pitch_deg": 45}, "has 30, 60")]:
         with pytest.raises(InputError, match=message):
             restate(results, Question(lens, **asked))
+
+
+@pytest.mark.parametrize("changes", [{"binned_by": "weather"}, {"binned_by": "altitude_m", "nominal_heights": True}])
+def test_bins_that_tell_no_size_give_no_range(sweep, changes):
+    results = load_robustness(sweep).model_copy(update=changes, deep=True)
+    cells = results.reach[0].cells
+    cells[0] = cells[0].model_copy(update={"metres_per_pixel": None})
+    with pytest.raises(InputError, match="without --by"):
+        restate(results, Question(Lens()))
+
+
+@pytest.mark.parametrize(
+    ("pitches", "expected"),
+    [([44.9, 45, 45.1, 90], [45, 90]), ([30, 35, np.nan], [30, 35, None]), (np.arange(40, 60, 0.5), [46, 56])],
+)
+def test_a_gimbals_wobble_is_one_pitch(far, model, pitches, expected):
+    whole = unchanged_stage(Ranking(open_data(far), Extractor(reid.load_model(model))))
+    queries = replace(whole.queries, columns={"pitch_deg": np.resize(np.array(pitches, float), len(whole.queries))})
+    curves = reach_curves([replace(whole, queries=queries)], len(PEOPLE), Resampler(queries.persons))
+    assert [curve.pitch_deg for curve in curves] == [it and pytest.approx(it, abs=0.3) for it in expected]
 
 
 def test_the_command_draws_it_and_says_what_backs_it(sweep, reid_command):

@@ -68,7 +68,10 @@ def _text(results: "Range") -> str:
     for is_degraded, title in ((True, f"Degraded by {results.profile}"), (False, "With the pictures as they are")):
         if rows := [row for it in results.ranges if it.degraded == is_degraded for row in _rows(it, bool(asked))]:
             lines += ["", title, heading, *rows]
-    lines += ["", f"True accepts are at {results.false_accepts:.0%} false accepts.", *results.caveats]
+    lines += ["", f"True accepts are at {results.false_accepts:.0%} false accepts, with a threshold for each level."]
+    if any(limit.point is None for own in results.ranges for limit in own.limits):
+        lines.append("Where the target is not met, the row shows the nearest level.")
+    lines += results.caveats
     return "\n".join([*lines, *(f"Transfer: {finding}" for finding in results.transfer or ())])
 
 

@@ -24,6 +24,7 @@ from reid.scoring.limits import farthest_meeting
 PERSON_HEIGHT_M = 1.7
 PERSON_DEPTH_M = 0.35
 PITCH_TOLERANCE_DEG = 0.5
+SIZE_COLUMNS = ("pixel_height", "distance_m", "altitude_m")
 
 
 @dataclass(frozen=True)
@@ -58,8 +59,7 @@ def run_range(sweep: Robustness, question: Question, transfer: Transfer | None, 
 
 
 def restate(sweep: Robustness, question: Question, transfer: Transfer | None = None) -> Range:
-    if sweep.control:
-        raise InputError(f"{sweep.data} is a control, rendered without people, so it has no range. Give another sweep.")
+    _require_sizes(sweep)
     if question.filmed_pitch_deg is not None and all(curve.pitch_deg is not None for curve in sweep.reach):
         raise InputError(
             f"--filmed-pitch is for crops that record no pitch, and those of {sweep.data} do. Leave it out."
@@ -95,6 +95,17 @@ def restate(sweep: Robustness, question: Question, transfer: Transfer | None = N
         caveats=range_caveats(sweep, ranges, question.target, transfer, PERSON_HEIGHT_M),
         sweep=Setting(**{name: getattr(sweep, name) for name in Setting.model_fields}),
     )
+
+
+def _require_sizes(sweep: Robustness) -> None:
+    if sweep.control:
+        raise InputError(f"{sweep.data} is a control, rendered without people, so it has no range. Give another sweep.")
+    has_scales = all(cell.metres_per_pixel for curve in sweep.reach for cell in curve.cells)
+    if sweep.binned_by and (sweep.binned_by not in SIZE_COLUMNS or (sweep.nominal_heights and not has_scales)):
+        raise InputError(
+            f"The bins of {sweep.data}, by {sweep.binned_by}, do not tell how large people were in the frame. "
+            "Run `reid robustness` without --by."
+        )
 
 
 def _asked_for(curves: Sequence[ReachCurve], question: Question) -> list[ReachCurve]:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from reid.experiments.reach import GALLERY_SIZES
+from reid.experiments.reach import GALLERY_SIZES, WOBBLE_DEG
 from reid.results.range import PitchRange
 from reid.results.robustness import Robustness
 from reid.results.transfer import Transfer
@@ -15,9 +15,14 @@ def range_caveats(
     cells = [cell for curve in sweep.reach for cell in curve.cells]
     needed = math.ceil(math.log((1 - sweep.rule.confidence) / 2) / math.log(target))
     too_large = " or ".join(str(size) for size in GALLERY_SIZES if size > sweep.gallery_people)
+    spans = [curve.pitch_span_deg for curve in sweep.reach if curve.pitch_span_deg]
+    pooled = ", ".join(f"{low:.0f} to {high:.0f}" for low, high in spans if high - low > WOBBLE_DEG)
     remarks = {
-        "This is an upper bound: query and gallery share pose, light and spot. For a fair figure, sweep with "
-        "--gallery-data.": sweep.upper_bound,
+        "This is an upper bound: query and gallery share a scene. For a fair figure, sweep with --gallery-data.": (
+            sweep.upper_bound
+        ),
+        "Haze, shake and people whom the detector misses are not modelled, and all grow with distance.": True,
+        f"Pitches are pooled, and each band stands at its median: {pooled} degrees.": pooled,
         "The pictures had no blur, noise, compression or box errors added. For a real camera, sweep with --degrade "
         "drone.": sweep.synthetic and not sweep.degraded,
         "The queries were shrunk, which adds none of a distant camera's blur or haze.": sweep.sweep == "area",

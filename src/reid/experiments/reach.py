@@ -15,6 +15,8 @@ GALLERY_SIZES = (10, 100)
 FEWEST_PEOPLE = 10
 MOST_PITCHES = 12
 PITCH_BAND_DEG = 15
+PITCH_STEP_DEG = 0.75
+WOBBLE_DEG = 3
 _UNKNOWN_BAND = 1000
 
 
@@ -43,10 +45,14 @@ def reach_curves(stages: Sequence[Stage], gallery_people: int, resampler: Resamp
 
 
 def _bands(pitches_deg: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Each pitch by itself where a plan names a few."""
+    """Each pitch by itself where a few were flown. A gimbal that is held at 45 degrees also reports 44.9 and 45.1."""
     is_known = ~np.isnan(pitches_deg)
-    is_few = len(np.unique(pitches_deg[is_known])) <= MOST_PITCHES
-    return np.where(is_known, pitches_deg if is_few else np.round(pitches_deg / PITCH_BAND_DEG), _UNKNOWN_BAND)
+    distinct = np.unique(pitches_deg[is_known])
+    lowest = distinct[np.diff(distinct, prepend=-np.inf) > PITCH_STEP_DEG]
+    highest = distinct[np.diff(distinct, append=np.inf) > PITCH_STEP_DEG]
+    is_few = len(lowest) <= MOST_PITCHES and (highest - lowest <= WOBBLE_DEG).all()
+    bands = np.digitize(pitches_deg, lowest) if is_few else np.round(pitches_deg / PITCH_BAND_DEG)
+    return np.where(is_known, bands, _UNKNOWN_BAND)
 
 
 def _cell(stage: Stage, sizes: Sequence[int], resampler: Resampler) -> ReachCell:
