@@ -145,16 +145,31 @@ def looks_of_strangers(people, seed):
     return (views / np.linalg.norm(views, axis=2, keepdims=True)).astype(np.float32), persons.astype(str)
 
 
+@pytest.mark.parametrize("crops_each", [1, 6])
 @pytest.mark.parametrize("people", [10, 100])
 @pytest.mark.parametrize(("query", "gallery"), [(0, 0), (0, 1), (1, 1)])
-def test_strangers_are_accepted_at_most_at_the_stated_rate_in_any_gallery(people, query, gallery):
+def test_strangers_are_accepted_near_but_under_the_stated_rate_in_any_gallery(people, crops_each, query, gallery):
     embeddings, uids = looks_of_strangers(60, 0)
     acceptance = fit_acceptance(Predictor(), embeddings, HEIGHTS_PX, uids)
     (known, persons), (strangers, _) = looks_of_strangers(people, 1), looks_of_strangers(400, 2)
+    known, persons = known[:, :: 6 // crops_each], persons[:: 6 // crops_each]
     thresholds = acceptance.thresholds(0.1, persons.tolist(), [HEIGHTS_PX[gallery]] * len(persons))
     best = (strangers[query] @ known[gallery].T).max(axis=1)
-    assert 0.005 < (best >= thresholds.at([HEIGHTS_PX[query]])).mean() <= 0.12
+    assert 0.015 < (best >= thresholds.at([HEIGHTS_PX[query]])).mean() <= 0.12
     assert thresholds.at([HEIGHTS_PX[0] - 1]) > 1
+
+
+def test_further_crops_count_for_as_much_as_they_differ():
+    embeddings, uids = looks_of_strangers(60, 0)
+    copies, unrelated = embeddings[:, ::6].repeat(6, axis=1), looks_of_strangers(360, 1)[0][:, ::6]
+    powers = [fit_acceptance(Predictor(), it, HEIGHTS_PX, uids).crop_power for it in (copies, embeddings, unrelated)]
+    assert powers == pytest.approx([0, 0.65, 1], abs=0.15)
+
+
+def test_a_model_that_went_on_from_another_is_calibrated_on_its_validation_people(model, views, reid_command, tmp_path):
+    assert not reid_command("train", views, "--init", model, "--epochs", 0.2, "--out", tmp_path).failure
+    validation_uids = reid.load_model(tmp_path).card.training.validation_uids
+    assert reid_command("calibrate", views, "--model", tmp_path, "--json").json["people"] == len(validation_uids)
 
 
 def test_the_threshold_is_fitted_on_validation_people_and_copied_into_an_index(model, views, reid_command, tmp_path):

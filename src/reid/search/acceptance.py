@@ -24,7 +24,14 @@ FORMAT_VERSION = 1
 DEFAULT_FALSE_ACCEPTS = 0.01
 TAIL_SHARE = 0.1
 """The most similar pairs of strangers, whose spread is fitted."""
-WIDENING_PEOPLE = 4
+TAIL_SHAPE = -0.05
+"""Of a generalised Pareto tail. An exponential one (0) accepts ever fewer strangers than it may as the gallery grows,
+and a Gaussian one ever more."""
+WIDENING_PEOPLE = 5
+CLOSEST_SHARE = 0.02
+"""The pairs of strangers on which the effect of more crops is measured."""
+USUAL_CROP_POWER = 0.6
+"""Stands in where the people of the fit have too few crops to show their own."""
 MOST_QUERIES = 800
 HIGHEST_THRESHOLD = 0.999
 """A crop still matches its own copy in the index, whatever the rounding."""
@@ -49,19 +56,21 @@ class Thresholds:
 
 
 class Acceptance(Document):
-    """Similarities are taken as artanh(cosine), in which the tail is close to exponential and has no upper end."""
+    """Similarities are taken as artanh(cosine), in which the tail is nearly exponential."""
 
     format_version: int = FORMAT_VERSION
     model_identity: str
     uids: list[str]
     """The people it was fitted on."""
     crops_each: float = Field(ge=1)
+    crop_power: float = Field(USUAL_CROP_POWER, ge=0, le=1)
+    """Someone with n times the crops is mistaken for n to this power times the strangers: their crops are alike."""
     heights_px: Annotated[list[Annotated[float, Field(gt=0)]], Field(min_length=1, max_length=32)]
     """Rising."""
     tail_starts: list[list[float]]
     """By query height and gallery height: what the best of a person's crops exceeds for `TAIL_SHARE` of strangers."""
     tail_scales: list[list[Annotated[float, Field(gt=0)]]]
-    """How far above that start their number falls by a factor of e."""
+    """By how much they exceed it on average."""
 
     @model_validator(mode="after")
     def _shapes_agree(self) -> Self:
@@ -73,11 +82,12 @@ class Acceptance(Document):
         """For a gallery whose crops show `persons`, and have these heights."""
         check_false_accepts(false_accepts)
         tries = self._tries(persons, heights_px)
-        starts, scales = np.array(self.tail_starts), np.array(self.tail_scales)
+        starts, scales = np.array(self.tail_starts), np.array(self.tail_scales) * (1 - TAIL_SHAPE)
         low, high = np.full(len(starts), -5.0), np.full(len(starts), np.arctanh(HIGHEST_THRESHOLD))
         for _ in range(40):
             middle = (low + high) / 2
-            expected = TAIL_SHARE * np.exp(((starts - middle[:, None]) / scales).clip(max=50)) @ tries
+            left = (1 + TAIL_SHAPE * (middle[:, None] - starts) / scales).clip(min=0)
+            expected = TAIL_SHARE * left ** (-1 / TAIL_SHAPE) @ tries
             too_many = expected > -np.log1p(-false_accepts)
             low, high = np.where(too_many, middle, low), np.where(too_many, high, middle)
         return Thresholds(np.array(self.heights_px), np.tanh(high))
@@ -85,10 +95,11 @@ class Acceptance(Document):
     def _tries(self, persons: Sequence[str | None], heights_px: ArrayLike) -> NDArray[np.float64]:
         """At each fitted height, how many people like those of the fit the gallery amounts to.
 
-        Someone with more crops than they had counts as several, and so does every crop of nobody known.
+        Someone with more crops than they had counts for more, and each crop of nobody known as a person of its own.
         """
         crops = Counter(persons)
-        shares = np.array([1.0 if it is None else max(1 / crops[it], 1 / self.crops_each) for it in persons])
+        counts = np.array([1 if it is None else crops[it] for it in persons])
+        shares = (counts / self.crops_each) ** self.crop_power / counts
         levels = np.arange(len(self.heights_px))
         position = np.interp(np.log(np.maximum(heights_px, 1), dtype=float), np.log(self.heights_px), levels)
         return np.asarray(shares @ (1 - np.abs(position[:, None] - levels)).clip(min=0))
@@ -103,11 +114,13 @@ def fit_acceptance(
     by_person = embeddings[:, order]
     asked = slice(None, None, -(-len(uids) // MOST_QUERIES))
     tails = [[_tail(one[asked] @ other.T, persons[asked], firsts) for other in by_person] for one in by_person]
+    crop_power = _crop_power(by_person[-1, asked] @ by_person[-1].T, persons[asked], persons, firsts)
     starts, scales = np.moveaxis(np.array(tails), 2, 0).tolist()
     return Acceptance(
         model_identity=model_identity(model),
         uids=people.tolist(),
         crops_each=len(uids) / len(people),
+        crop_power=crop_power,
         heights_px=heights_px,
         tail_starts=starts,
         tail_scales=scales,
@@ -116,11 +129,24 @@ def fit_acceptance(
 
 def _tail(cosines: NDArray[np.float32], query_persons: Integers, firsts: Integers) -> tuple[float, float]:
     """Few people hold few lookalikes and understate the tail, so it is widened for them."""
-    best = np.maximum.reduceat(cosines, firsts, axis=1)[query_persons[:, None] != np.arange(len(firsts))]
-    values = np.arctanh(best.clip(-0.9999, 0.9999), dtype=float)
+    values = np.arctanh(_best_of_others(cosines, query_persons, firsts).clip(-0.9999, 0.9999), dtype=float)
     start = float(np.quantile(values, 1 - TAIL_SHARE))
     scale = float((values - start).clip(min=0).mean()) / TAIL_SHARE
     return start, max(scale, 1e-4) * (1 + WIDENING_PEOPLE / len(firsts))
+
+
+def _crop_power(cosines: NDArray[np.float32], query_persons: Integers, persons: Integers, firsts: Integers) -> float:
+    """From how much more often a stranger comes close to any of a person's crops than to a single one."""
+    if (crops_each := len(persons) / len(firsts)) < 2:
+        return USUAL_CROP_POWER
+    best, single = _best_of_others(cosines, query_persons, firsts), cosines[query_persons[:, None] != persons]
+    close = np.quantile(best, 1 - CLOSEST_SHARE)
+    return float(np.clip(np.log((best >= close).mean() / (single >= close).mean()) / np.log(crops_each), 0, 1))
+
+
+def _best_of_others(cosines: NDArray[np.float32], query_persons: Integers, firsts: Integers) -> NDArray[np.float32]:
+    """For each query and each other person, whose crops are the columns from their `firsts` on."""
+    return np.asarray(np.maximum.reduceat(cosines, firsts, axis=1)[query_persons[:, None] != np.arange(len(firsts))])
 
 
 def check_false_accepts(share: float) -> None:
