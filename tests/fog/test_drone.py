@@ -14,7 +14,7 @@ import reid
 from airsim_capture import InputError, Lens, decode_rgb, open_patrol
 from reid.data.opening import open_data
 from reid.experiments import traffic_flight
-from reid.fog import links
+from reid.fog import flights, links
 from reid.fog.flights import fly
 from reid.fog.meters import percentiles_ms
 from tests.airsim.stand_in import StandIn
@@ -37,6 +37,15 @@ def test_drones_share_out_a_data_set_and_send_no_labels(servers, world, tmp_path
     assert {(it["drone"], it["id"], it["time"]) for it in log} == {(it["drone"], it["id"], it["time"]) for it in rows}
     assert {(row["distance_m"], row["elevation_deg"]) for row in rows} == {(5, 30), (9, 30)}
     assert "p40" not in str(rows)
+
+
+@pytest.mark.parametrize(("most_held", "is_held"), [(32, True), (31, False)])
+def test_a_loop_repeats_each_share_and_holds_only_a_small_data_set(world, monkeypatch, most_held, is_held):
+    monkeypatch.setattr(flights, "MOST_CROPS_HELD", most_held)
+    for flight in flights.shared_out(open_data(world.flight).samples, 8, None, loop=True):
+        rois = list(islice(flight, 8))
+        assert [it.image for it in rois[:4]] == [it.image for it in rois[4:]]
+        assert (rois[0] is rois[4]) == is_held
 
 
 def test_a_capped_link_is_never_faster_than_its_cap(servers, world):

@@ -133,6 +133,7 @@ def png_of_size(width, height):
         (lambda: {"files": [("image", png_of_size(4000, 4000))] * 3}, 413, "megapixels"),
         (lambda: {"content": png_of_size(4000, 4000), "params": {"box": ["0,0,4000,4000"] * 3}}, 413, "megapixels"),
         (lambda: {"json": {"crops": [{"image": ""}] * 257}}, 413, "256 crops"),
+        (lambda: {"files": [("image", b"x")] * 257}, 413, "256 crops"),
         (lambda: {"content": b""}, 415, "--data-binary"),
         (lambda: {"content": b"person.png"}, 415, "--data-binary"),
         (lambda: {"files": {"image": (None, "person.png")}}, 400, "image=@"),

@@ -93,7 +93,7 @@ def test_sightings_expire_and_leave_no_trace_on_disk(servers):
     hub.node.sightings.expire()
     assert len(stored(hub)) == 1
 
-    hub.node.sightings.keep_s = 0.01
+    hub.node.sightings.keep_s = -1
     assert (stored(hub), hub.get("/sightings/1/picture").status_code) == ([], 404)
     hub.node.sightings.expire()
     assert (hub.get("/status").json()["stored"], hub.get(f"/gallery/{row['gallery_key']}").status_code) == (0, 404)
@@ -150,8 +150,9 @@ def test_edges_swap_model_and_index_together_without_dropping_a_request(servers,
     edges = [servers.edge(hub.url, name) for name in ("north", "south")]
 
     def ask(edge):
-        answers = []
-        while not (done.is_set() and answers[-1]["release"]):
+        answers, deadline = [], time.monotonic() + 60
+        while not (answers and done.is_set() and answers[-1]["release"]):
+            assert time.monotonic() < deadline, "The release was never taken up."
             answers.append(edge.post("/match", content=picture(304)).raise_for_status().json())
             time.sleep(0.01)
         return answers
@@ -196,6 +197,18 @@ def test_a_wrong_release_is_refused_or_leaves_the_edge_as_it_was(servers, world)
         in eventually(lambda: [it["trouble"] for it in hub.get("/status").json()["edges"] if it["trouble"]])[0]
     )
     assert edge.post("/match", content=picture(300)).json()["model"] == "first.onnx"
+
+
+def test_publishing_again_mends_a_release_that_was_damaged_at_the_hub(servers, world):
+    hub = servers.hub()
+    command = "hub", "publish", "--index", world.second.index, *reaching(servers, hub)
+    release = run_reid(*command).json["id"]
+    hub.node.release_file(release).write_bytes(b"damaged")
+    edge = servers.edge(hub.url)
+    assert "Publish it again" in eventually(lambda: edge.get("/status").json()["trouble"])
+
+    assert run_reid(*command).json["id"] == release
+    eventually(lambda: edge.get("/status").json()["release"] == release)
 
 
 def test_sightings_train_a_model_that_edges_take_up_alone_or_for_its_attributes(servers, world, tmp_path):

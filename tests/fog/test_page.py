@@ -46,11 +46,11 @@ def test_the_page_signs_in_follows_the_hub_and_shows_names_as_text(browser, serv
     for person, target in ((300, "30,0,1"), (STRANGERS[0], "0,20,1")):
         facts = {"drone": DRONE, "position_m": "0,0,15", "target_m": target, "altitude_m": 15}
         edge.post("/match", content=picture(person), params=facts).raise_for_status()
+    expect(page.locator("#drone_to_edge b")).not_to_have_text("0 kbit/s")
     expect(page.locator(".match b")).to_have_text([PERSON])
     expect(page.locator("#drones td").first).to_have_text(DRONE)
     expect(page.locator("#edges td").first).to_have_text(EDGE)
     expect(page.locator("#map .name")).to_have_text([DRONE, PERSON])
-    expect(page.locator("#drone_to_edge b")).not_to_have_text("0 kbit/s")
     expect(page.locator("#whole p")).to_contain_text(" ms, p99 ")
     expect(page.locator("#map .nobody")).to_have_count(1)
     for image, height_px in zip((0, 1), (64, 80), strict=True):

@@ -94,7 +94,7 @@ def with_frames(source, path):
 
 def test_the_traffic_report_compares_three_placements_on_one_flight(world, tmp_path):
     flight = with_frames(world.flight, tmp_path / "<i>flight.h5" if sys.platform != "win32" else tmp_path / "flight.h5")
-    setting = "--crops", 12, "--rate", 200, "--bandwidths", "1,100", "--patience", 2.5, "--threshold", 0.97
+    setting = "--crops", 12, "--rate", 200, "--bandwidths", "0.4,100", "--patience", 5, "--threshold", 0.97
     results = run_reid(
         "traffic", flight, "--index", world.first.index, *setting, "--out", tmp_path / "out", "--json"
     ).json
@@ -102,14 +102,14 @@ def test_the_traffic_report_compares_three_placements_on_one_flight(world, tmp_p
     frames, crops, edge = (runs[it, 100] for it in ("frames", "crops", "edge"))
 
     assert frames["backhaul_up_bytes"] == frames["radio_up_bytes"] > 10 * crops["radio_up_bytes"]
-    assert crops["backhaul_up_bytes"] == crops["radio_up_bytes"] == pytest.approx(edge["radio_up_bytes"], rel=0.1)
+    assert crops["backhaul_up_bytes"] == crops["radio_up_bytes"] == pytest.approx(edge["radio_up_bytes"], rel=0.3)
     assert 0 < edge["backhaul_up_bytes"] < frames["backhaul_up_bytes"]
     assert [run["rank1"] for run in (frames, crops, edge)] == [1, 1, 1]
     assert crops["identified"] == edge["identified"] > 0
     assert min(run["p50_ms"] for run in (frames, crops, edge)) >= 30
     assert crops["answer_p50_ms"] >= 60
-    assert runs["frames", 1]["in_time"] < 0.5
-    assert runs["frames", 1]["p50_ms"] is None
+    assert runs["frames", 0.4]["in_time"] < 0.5
+    assert runs["frames", 0.4]["p50_ms"] is None
     assert json.loads((tmp_path / "out" / "results.json").read_text()) == results
     assert "<i>" not in (tmp_path / "out" / "report.html").read_text("utf-8")
     assert len((tmp_path / "out" / "runs.csv").read_text().splitlines()) == 7

@@ -3,7 +3,7 @@
 import math
 import time
 from contextlib import ExitStack, suppress
-from itertools import cycle, islice
+from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -50,7 +50,7 @@ def drone(
     from reid.data.opening import open_data
     from reid.fog.client import Peer
     from reid.fog.drone import Drone, Sending, fly_together
-    from reid.fog.flights import fly, replay, replayed_crops
+    from reid.fog.flights import fly, replayed_crops, shared_out
     from reid.fog.links import Link
     from reid.fog.logbook import Logbook, sparingly
     from reid.fog.processes import end_with_starter
@@ -65,9 +65,7 @@ def drone(
     with ExitStack() as held:
         peers = [held.enter_context(Peer(edge, fog.token_path(token_file), ca_file)) for _ in names]
         if data:
-            samples = replayed_crops(open_data(data))
-            flights = [replay(samples[number::drones], jpeg) for number in range(drones)]
-            flights = [cycle(it) for it in flights] if loop else flights
+            flights = shared_out(replayed_crops(open_data(data)), drones, jpeg, loop)
         else:
             opening = open_patrol(str(sim), asset or ["all"], manifest, random, seed, boost_rare, show_note)
             patrol = held.enter_context(opening)

@@ -80,6 +80,7 @@ def edge(
         else:
             loaded = options.open_index_model(opened, model, device, precision, preprocess, attribute_model)
             matcher = Matcher(loaded, opened, rule)
+            del loaded
         if not matcher.can_match:
             show_note(
                 'The model has no threshold for "no match", so answers have hits but never a match. '
@@ -91,5 +92,6 @@ def edge(
             held.enter_context(Uplink(node, outbox, peer, name, follower, show_note))
         app = edge_app(node, token)
         text = f"The edge is at {listener.url}, matching against {len(matcher.index):,} crops."
+        del matcher, opened  # The first pair must leave memory, like any other, once a release replaces it.
         fog.announce(listener, text, token_file, as_json)
         listener.serve(app)

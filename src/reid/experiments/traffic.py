@@ -26,6 +26,7 @@ from reid.fog.links import Link, Relay
 from reid.fog.meters import percentiles_ms
 from reid.fog.processes import running
 from reid.fog.tokens import own_token
+from reid.fog.uplink import STATUS_EVERY_S
 from reid.report.traffic_page import write_traffic
 from reid.results.traffic import Placement, Run, Setting, Traffic
 from reid.search.index import Index
@@ -113,17 +114,9 @@ def _rig(index: Path, model_options: Sequence[object], setting: Setting) -> Iter
             if setting.threshold is None
             else ("--threshold", setting.threshold)
         )
-        reporting = (
-            "--hub",
-            uplink.url,
-            "--name",
-            "edge",
-            "--state",
-            scratch / "edge",
-            "--send-crops",
-            setting.send_crops,
-        )
-        edge = held.enter_context(running("edge", *shared, "--index", index, *model_options, *rule, *reporting))
+        matching = "--index", index, *model_options, *rule, "--send-crops", setting.send_crops
+        reporting = "--hub", uplink.url, "--name", "edge", "--state", scratch / "edge"
+        edge = held.enter_context(running("edge", *shared, *matching, *reporting))
         edge_peer, hub_peer = (held.enter_context(Peer(it.url, token_file)) for it in (edge, hub))
         yield Rig(edge_peer, edge.port, hub_peer, uplink, token_file)
 
@@ -135,7 +128,7 @@ def _warm_up(rig: Rig, rois: Sequence[Roi]) -> None:
     drone.finish()
     drone.stop()
     _wait_until(lambda: _is_idle(rig), SETTLE_S)
-    time.sleep(1.2)
+    time.sleep(1.2 * STATUS_EVERY_S)  # The last of those pictures go up with the next status.
 
 
 def _run(

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import count
+from itertools import chain, count, cycle
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,9 @@ from airsim_capture import InputError, Patrol, Pixels, SimulatorError, encode_jp
 from reid.data.captured import CapturedImages
 from reid.data.files import ImageFiles
 from reid.data.samples import Data, Role, Samples
+
+MOST_CROPS_HELD = 20_000
+"""By a process that replays them again and again."""
 
 _SENT_AS_STORED = (".jpg", ".jpeg", ".png")
 _VIEW = ("distance_m", "altitude_m", "elevation_deg")
@@ -63,6 +66,17 @@ def replay(crops: Samples, jpeg_quality: int | None = None, with_frames: bool = 
                 frame, box = _encoded(pixels, jpeg_quality), tuple(dataset.column("box_xyxy")[row].tolist())
         name, uid = (None, None) if person == people.distractor else (people.names[person], people.uids[person])
         yield Roi(image, _known(geometry), name, uid, frame, box)
+
+
+def shared_out(crops: Samples, drones: int, jpeg_quality: int | None, loop: bool) -> list[Iterator[Roi]]:
+    """A flight for each drone. Looping ones keep a small data set encoded, and read a large one anew each time."""
+
+    def flight(own: Samples) -> Iterator[Roi]:
+        if loop and len(crops) > MOST_CROPS_HELD:
+            return chain.from_iterable(replay(own, jpeg_quality) for _ in count())
+        return cycle(replay(own, jpeg_quality)) if loop else replay(own, jpeg_quality)
+
+    return [flight(crops[number::drones]) for number in range(drones)]
 
 
 def fly(

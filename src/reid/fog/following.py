@@ -22,6 +22,9 @@ FORMAT_VERSION = 1
 RECORD_NAME = "adopted.json"
 RETRY_S = 5.0
 
+Offer = tuple[str, float | None]
+"""A release and when it was published, so that publishing it again gives one that failed another try."""
+
 
 class Adopted(Document):
     format_version: int = FORMAT_VERSION
@@ -41,7 +44,7 @@ class Follower:
     rule: MatchRule
     note: Callable[[str], None]
     _thread: threading.Thread | None = None
-    _retry_at: dict[str, float] = field(default_factory=dict)
+    _retry_at: dict[Offer, float] = field(default_factory=dict)
 
     def resume(self) -> Matcher | None:
         """The release of the last run, so that a restart does not go back to the old pair while the hub is away."""
@@ -54,17 +57,17 @@ class Follower:
             self.note(f"The last release cannot be used, and will be fetched again: {error}")
             return None
 
-    def follow(self, edge: Edge, release: str) -> None:
+    def follow(self, edge: Edge, release: str, published: float | None) -> None:
         """Returns at once."""
         if self._thread and self._thread.is_alive():
             return
         if release == edge.matcher.release:
             edge.trouble = None
-        elif time.monotonic() >= self._retry_at.get(release, -math.inf):
-            self._thread = threading.Thread(target=self._adopt, args=(edge, release), daemon=True)
+        elif time.monotonic() >= self._retry_at.get((release, published), -math.inf):
+            self._thread = threading.Thread(target=self._adopt, args=(edge, release, published), daemon=True)
             self._thread.start()
 
-    def _adopt(self, edge: Edge, release: str) -> None:
+    def _adopt(self, edge: Edge, release: str, published: float | None) -> None:
         try:
             self._fetch(release)
             matcher = self._load(release)
@@ -72,7 +75,7 @@ class Follower:
             write_atomically(self.folder / RECORD_NAME, adopted.model_dump_json())
         except Exception as error:  # No release, however broken, may stop an edge that works.
             may_pass = isinstance(error, AwayError | StorageError)
-            self._retry_at = {release: time.monotonic() + RETRY_S if may_pass else math.inf}
+            self._retry_at = {(release, published): time.monotonic() + RETRY_S if may_pass else math.inf}
             edge.trouble = f"Release {release[:8]} was not taken up: {error}"
             self.note(edge.trouble)
         else:

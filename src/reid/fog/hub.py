@@ -48,7 +48,7 @@ class Hub:
         if isinstance(fields, dict) and isinstance(version := fields.get("format_version"), int):
             check_format_version(Path("The edge's report"), version, FORMAT_VERSION)
         report = parse(Report, fields)
-        wanted, release = self.sightings.store(report), self.sightings.release()
+        wanted, release = self.sightings.store(report), self.sightings.release() or {}
         with self._lock:
             contact = self.contacts.pop(report.edge, None) or Contact()
             contact.heard, contact.status = time.time(), report.status or contact.status
@@ -56,7 +56,7 @@ class Hub:
             self.contacts[report.edge] = contact
             if len(self.contacts) > MOST_EDGES:
                 del self.contacts[next(iter(self.contacts))]
-        return pack({"wanted": wanted, "release": release and release["id"]})
+        return pack({"wanted": wanted, "release": release.get("id"), "published": release.get("published")})
 
     def overview(self) -> Row:
         with self._lock:
@@ -84,7 +84,11 @@ class Hub:
     def _publish(self, draft: Path, release: str) -> None:
         manifest, file = releases.check_release(draft), self.release_file(release)
         with self._lock:
-            draft.replace(file)
+            try:
+                draft.replace(file)
+            except PermissionError:  # On Windows, while an edge reads this very release.
+                if not file.is_file():
+                    raise
             self.sightings.add_release(release, manifest.model, manifest.crops)
             for older in set(self._releases.glob("*.zip")) - {file}:
                 with suppress(OSError):  # On Windows, while an edge still reads it.

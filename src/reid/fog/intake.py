@@ -72,7 +72,7 @@ async def _read_body(request: Request, shared: dict[str, Any]) -> list[Any]:
     """Adds to `shared` what the body says of all its pictures."""
     kind = request.headers.get("Content-Type", "").partition(";")[0].strip().lower()
     if kind == "multipart/form-data":
-        async with request.form(max_files=MOST_CROPS) as form:
+        async with request.form() as form:
             shared |= _fields(form)
             files = [{"image": await it.read()} for _, it in form.multi_items() if not isinstance(it, str)]
         if not files:

@@ -121,6 +121,7 @@ class Receipt(Message):
     wanted: list[str]
     """Gallery keys whose pictures the hub lacks."""
     release: ReleaseId | None
+    published: Seconds | None
 
 
 class RefusedError(InputError):

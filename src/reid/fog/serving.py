@@ -1,7 +1,6 @@
 """What the edge and the hub share as servers."""
 
 import ipaddress
-import os
 import socket
 import ssl
 from collections.abc import Iterator
@@ -51,7 +50,7 @@ class Listener:
             family = socket.AF_INET6 if ":" in host else socket.AF_INET
             self.socket = socket.create_server((host, port), family=family, backlog=1024)
         except OSError as error:
-            cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
+            cause = str(error.strerror).partition(" (while")[0]
             raise InputError(f"Cannot listen on {host}:{port}: {cause}. Choose another --port or --host.") from error
         # Connections inherit this. Without it, the body of an answer waits 40 ms behind its headers.
         self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

@@ -79,5 +79,5 @@ class Uplink:
             self._outbox.scrub()
         self._wanted, self._is_scrubbed = receipt.wanted, not sightings
         if self._follower and receipt.release:
-            self._follower.follow(self._edge, receipt.release)
+            self._follower.follow(self._edge, receipt.release, receipt.published)
         return len(sightings)
