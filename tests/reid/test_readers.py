@@ -209,19 +209,23 @@ def test_only_market_1501_has_its_uids(tmp_path, market):
     assert open_data(Path(shutil.copytree(market, tmp_path / "renamed"))).samples.uids[0] == "market1501/0001"
 
 
-def test_an_exported_folder_keeps_its_people_and_its_origin(tmp_path, views):
-    command = [
-        sys.executable,
-        "-m",
-        "airsim_capture.cli",
-        "export",
-        views,
-        "--format",
-        "market",
-        "--out",
-        tmp_path / "m",
-    ]
+def export_as_market(file, out):
+    command = [sys.executable, "-m", "airsim_capture.cli", "export", file, "--format", "market", "--out", out]
     subprocess.run(command, check=True, capture_output=True)
+
+
+def test_an_exported_grid_stays_an_upper_bound(tmp_path, orbit):
+    export_as_market(orbit, tmp_path / "m")
+    assert choose_trial(open_data(tmp_path / "m"), (), GridOptions()).upper_bound
+    header, *rows = (line.split(",") for line in (tmp_path / "m" / "crops.csv").read_text().splitlines())
+    for azimuth, row in enumerate(rows):
+        row[header.index("azimuth_deg")] = str(azimuth)
+    (tmp_path / "m" / "crops.csv").write_text("\n".join(map(",".join, [header, *rows])))
+    assert not choose_trial(open_data(tmp_path / "m"), (), GridOptions()).upper_bound
+
+
+def test_an_exported_folder_keeps_its_people_and_its_origin(tmp_path, views):
+    export_as_market(views, tmp_path / "m")
     exported, original = open_data(tmp_path / "m"), open_data(views).samples
     assert (exported.synthetic, exported.nominal_heights, exported.samples.uids) == (True, False, original.uids)
     assert np.array_equal(exported.samples.people.attributes, original.people.attributes)

@@ -3,10 +3,12 @@
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from airsim_capture import ExportedFolder, InputError, read_csv
 from reid.data.files import Entry, data_of_files
 from reid.data.market import named_crops
-from reid.data.samples import Data
+from reid.data.samples import Data, Samples
 from reid.data.table import read_table
 from reid.data.table_columns import read_columns
 
@@ -42,4 +44,11 @@ def read_exported_table(path: Path, about: ExportedFolder) -> Data:
 
 def _from_export(data: Data, about: ExportedFolder) -> Data:
     origin = replace(data, synthetic=about.synthetic, control=about.control)
-    return replace(origin, nominal_heights=False, renumbered_cameras=True)
+    return replace(origin, nominal_heights=False, renumbered_cameras=True, same_scene=_was_a_grid(data.samples))
+
+
+def _was_a_grid(crops: Samples) -> bool:
+    """Only a grid shows most of its people from the very same azimuth."""
+    views = np.unique(np.column_stack([crops.numbers("azimuth_deg").round(2), crops.persons]), axis=0)
+    people_by_azimuth = np.unique(views[:, 0], return_counts=True, equal_nan=False)[1]
+    return bool(people_by_azimuth.max() > max(1, len(crops.uids) / 2))

@@ -23,6 +23,7 @@ _RANGES = {
     "altitude_m": (-1000, 100_000),
     "pitch_deg": (-180, 180),
     "elevation_deg": (-90, 90),
+    "azimuth_deg": (-720, 720),
 }
 
 
