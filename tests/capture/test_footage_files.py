@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from airsim_capture import InputError
 from airsim_capture.storage.footage import number_table
+from airsim_capture.storage.footage.identities import cast_tracks
 from airsim_capture.storage.footage.telemetry import read_telemetry
 from airsim_capture.storage.footage.tracks import read_tracks
 
@@ -138,6 +139,12 @@ def test_an_altitude_of_unknown_origin_needs_the_ground(tmp_path):
     assert math.isnan(read_telemetry(path).read_at(0)[0])
     assert "--ground" in read_telemetry(path).note
     assert read_telemetry(path, 200).read_at(0)[0] == 40.5
+
+
+def test_tracks_that_nobody_recognised_are_not_one_person(tmp_path):
+    tracks = read_tracks(saved(tmp_path, "".join(f"{track},{track},5,5,10,20\n" for track in range(1, 7))))
+    table = saved(tmp_path, "track,identity\n1,ada\n2,Ada\n3,Unknown\n4,Unknown\n5,-1\n6,-1\n", "who.csv")
+    assert list(cast_tracks(tracks.boxes, "flight", "0", table).rows.values()) == [0, 0, 1, 2, 3, 4]
 
 
 def test_subtitles_are_interpolated_but_never_extended_or_read_from_half_a_number(tmp_path):

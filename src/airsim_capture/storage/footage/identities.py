@@ -15,6 +15,7 @@ from airsim_capture.storage.footage.tracks import Boxes
 
 _TRACK_COLUMNS = ("track", "track_id", "target_id")
 _IDENTITY_COLUMNS = ("identity", "name", "person", "person_id", "identity_id")
+_NOBODY_KNOWN = ("", "-1", "?", "unknown", "n/a")
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ def _read_table(path: Path, video_name: str) -> dict[int, Person]:
         if name is None:
             raise InputError(f"{path} has no `identity` column beside `track`. Add one.")
         video = PureWindowsPath(cells.get("video", video_name).casefold())
-        if not name or video_name.casefold() not in (video.name, video.stem):
+        if name.casefold() in _NOBODY_KNOWN or video_name.casefold() not in (video.name, video.stem):
             continue
         if not (whole := re.fullmatch(r"([0-9]{1,12})([.,]00?)?", track or "")):
             raise InputError(f"{where}: track: {track!r:.40} is no whole number. Give each track a row of its own.")
