@@ -48,7 +48,9 @@ def orbit(
     elevations: Annotated[str | None, Option(metavar="LIST", help="Degrees above the person. [default: 30]")] = None,
     altitudes: Annotated[str | None, Option(metavar="LIST", help="Metres above their feet.")] = None,
     views: Annotated[int | None, Option(metavar="K", help="K random views of each person, instead of a grid.")] = None,
-    preset: Annotated[str | None, Option(metavar="NAME|FILE", help="For --views: aerial (default) or street.")] = None,
+    preset: Annotated[
+        str | None, Option(metavar="NAME|FILE", help="For --views: aerial (default), street or across.")
+    ] = None,
     resolution: Annotated[str | None, Option(metavar="WxH", help="Of the whole frame. [default: 1920x1080]")] = None,
     hfov: Annotated[float | None, Option(metavar="DEG", help="Horizontal field of view. [default: 90]")] = None,
     dfov: Annotated[float | None, Option(metavar="DEG", help="Diagonal field of view, as on data sheets.")] = None,
