@@ -88,6 +88,7 @@ def test_mistakes_get_one_message(servers, world, tmp_path):
     assert "at least 0.001" in drone(servers, edge, world.flight, "--bandwidth", 0).failure
     shared = "--token-file", servers.token_file, "--state", tmp_path / "state"
     assert "Choose another --port" in run_reid("hub", "--port", hub.base_url.port, *shared).failure
+    assert "--host" in run_reid("hub", "--host", "\N{DEGREE SIGN}" * 70, *shared).failure
     assert "as 7d" in run_reid("hub", "--expire-after", "7", *shared).failure
     assert "--false-accepts" in run_reid("edge", "--index", world.first.index, "--false-accepts", 5).failure
     edge.stop()

@@ -49,8 +49,8 @@ class Listener:
         try:
             family = socket.AF_INET6 if ":" in host else socket.AF_INET
             self.socket = socket.create_server((host, port), family=family, backlog=1024)
-        except OSError as error:
-            cause = str(error.strerror).partition(" (while")[0]
+        except (OSError, TypeError) as error:  # A name that no host could have gives the second.
+            cause = str(getattr(error, "strerror", error)).partition(" (while")[0]
             raise InputError(f"Cannot listen on {host}:{port}: {cause}. Choose another --port or --host.") from error
         # Connections inherit this. Without it, the body of an answer waits 40 ms behind its headers.
         self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
