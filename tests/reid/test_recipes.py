@@ -51,7 +51,9 @@ def test_a_student_takes_the_recipes_shape_and_learns_from_its_teacher(train, mo
     student = train(recipe, "--init", model, "--epochs", 2)
     assert (student.card.architecture.input.height_px, student.card.architecture.mlp_width) == (24, 40)
     assert "loss_teacher" in (tmp_path / "model" / "training.csv").read_text()
-    assert student.seen_uids == reid.load_model(model).seen_uids
+    teacher = reid.load_model(model)
+    assert student.seen_uids == teacher.seen_uids
+    assert student.held_out_uids == teacher.held_out_uids != set()
 
 
 @pytest.mark.parametrize("end", ["epochs: 9, until: 0.5", "epochs: 1, until: 0.9"])

@@ -129,13 +129,18 @@ class TrainingRecord(Document):
     validation_uids: list[str]
     """Held out of training, for the curves and for fitting thresholds."""
     inherited_uids: list[str]
-    """Seen by the checkpoint that training started from."""
+    """Seen by the checkpoint that training started from, except those whom both held out."""
     learned_attributes: list[str]
     """Those that the training people were labelled with."""
 
     @property
     def seen_uids(self) -> frozenset[str]:
         return frozenset([*self.trained_uids, *self.validation_uids, *self.inherited_uids])
+
+    @property
+    def held_out_uids(self) -> frozenset[str]:
+        """Those whom neither this training nor one before it learned from."""
+        return frozenset(self.validation_uids).difference(self.inherited_uids)
 
 
 class ModelCard(Document):

@@ -100,8 +100,7 @@ class CardedModel(Model):
     def __init__(self, name: str, path: Path, card: ModelCard, fingerprint: str) -> None:
         self.name, self.path, self.card, self.fingerprint = name, path, card, fingerprint
         self.seen_uids = card.training.seen_uids
-        taught = {*card.training.trained_uids, *card.training.inherited_uids}
-        self.held_out_uids = self.seen_uids - taught
+        self.held_out_uids = card.training.held_out_uids
         self.learned_attributes = frozenset(card.training.learned_attributes)
 
 

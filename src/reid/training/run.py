@@ -208,7 +208,7 @@ class _Run:
             device=str(self.job.device),
             trained_uids=self.pool.uids,
             validation_uids=self.held_out.uids,
-            inherited_uids=sorted(self.start.seen_uids),
+            inherited_uids=sorted(self.start.seen_uids - self.start.held_out_uids.intersection(self.held_out.uids)),
             learned_attributes=[name for name in ATTRIBUTE_NAMES if name in learned],
         )
         return ModelCard(package_version=package_version(), architecture=self.recipe.network, training=record)

@@ -28,6 +28,7 @@ class Start:
     network: ReidNetwork
     is_pretrained: bool
     seen_uids: frozenset[str] = frozenset()
+    held_out_uids: frozenset[str] = frozenset()
     learned_attributes: frozenset[str] = frozenset()
     origin: ReidNetwork | None = None
     """The model of ours that it was copied from, which can teach it."""
@@ -73,7 +74,7 @@ def start_from(weights: Path | None, recipe: Recipe, seed: int) -> Start:
         load_published(network.backbone, tensors, file)
         return Start(network, is_pretrained=True)
     origin, card = load_checkpoint(file)
-    seen = card.training.seen_uids, frozenset(card.training.learned_attributes)
+    seen = card.training.seen_uids, card.training.held_out_uids, frozenset(card.training.learned_attributes)
     fresh = _fresh(recipe.network.with_mlp_width(origin.architecture.mlp_width), seed)
     return Start(_carried_over(origin, fresh), True, *seen, origin)
 
