@@ -11,7 +11,8 @@ from airsim_capture import Flag, InputError
 from reid.data.degradation import Shrink
 from reid.data.opening import open_data
 from reid.data.samples import Role, first_of_each
-from reid.scoring.protocols import GridOptions, choose_trial
+from reid.scoring.grid_protocol import GridOptions
+from reid.scoring.protocols import choose_trial
 from tests.reid.painted import looks, write_hdf5, write_market, write_market_labels
 
 

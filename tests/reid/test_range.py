@@ -21,9 +21,10 @@ from reid.experiments.reach import reach_curves
 from reid.experiments.sweeps import unchanged_stage
 from reid.features.extraction import Extractor
 from reid.results.robustness import load_robustness
+from reid.scoring.grid_protocol import GridOptions
 from reid.scoring.intervals import Resampler
 from reid.scoring.limits import farthest_meeting
-from reid.scoring.protocols import GridOptions, choose_trial
+from reid.scoring.protocols import choose_trial
 from reid.scoring.standings import StandingsRecorder
 from tests.reid.painted import write_hdf5
 

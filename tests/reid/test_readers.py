@@ -17,7 +17,8 @@ from airsim_capture import ATTRIBUTE_NAMES, InputError, encode_png
 from reid.data.opening import open_data, some_people, training_split
 from reid.data.pickles import read_pickle
 from reid.data.samples import Role
-from reid.scoring.protocols import GridOptions, choose_trial
+from reid.scoring.grid_protocol import GridOptions
+from reid.scoring.protocols import choose_trial
 
 TABLE = """\
 path,identity,camera,role,altitude,pitch,upper_color,hat,weather

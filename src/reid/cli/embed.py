@@ -46,7 +46,7 @@ def embed(
 
     from reid.experiments.exchange import LIST_NAME, embed_crops, export_crops
     from reid.experiments.robustness import RobustnessOptions
-    from reid.scoring.protocols import GridOptions
+    from reid.scoring.grid_protocol import GridOptions
 
     refuse_existing(out if model else out / LIST_NAME, overwrite)
     settings = RobustnessOptions(

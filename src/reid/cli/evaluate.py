@@ -49,7 +49,7 @@ def evaluate(
     from reid.cli.summaries import evaluation_text
     from reid.experiments.evaluation import Ranking, write_match_sheets
     from reid.experiments.explanation_scores import explained_evaluation
-    from reid.scoring.protocols import GridOptions
+    from reid.scoring.grid_protocol import GridOptions
 
     data_set, camera = options.open_tested(data, attributes, protocol, split, people), options.open_camera(degrade)
     strangers, other = options.open_optional(distractors), options.open_optional(gallery_data)

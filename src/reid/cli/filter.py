@@ -45,7 +45,7 @@ def filter(
     from reid.cli.summaries import filtering_text
     from reid.experiments.filtering import FilterOptions, run_filtering
     from reid.report.pages import PAGE_NAME
-    from reid.scoring.protocols import GridOptions
+    from reid.scoring.grid_protocol import GridOptions
 
     grid, strangers = GridOptions(gallery, allow_different_places), options.open_optional(distractors)
     other, camera = options.open_optional(gallery_data), options.open_camera(degrade)

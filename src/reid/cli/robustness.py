@@ -60,7 +60,7 @@ def robustness(
     from reid.experiments.comparison import run_comparison
     from reid.experiments.robustness import RobustnessOptions, run_robustness
     from reid.report.pages import PAGE_NAME
-    from reid.scoring.protocols import GridOptions
+    from reid.scoring.grid_protocol import GridOptions
     from reid.scoring.verdicts import HoldRule
 
     settings = RobustnessOptions(

@@ -20,9 +20,11 @@ from reid.results.matches import Answer, RankedQuery
 from reid.results.scores import Evaluation
 from reid.scoring.attributes import COLOUR_GROUPS
 from reid.scoring.distances import distance_blocks
+from reid.scoring.grid_protocol import GridOptions
 from reid.scoring.intervals import Resampler
-from reid.scoring.protocols import GridOptions, Trial, choose_trial
+from reid.scoring.protocols import choose_trial
 from reid.scoring.reranking import BLENDED, NEIGHBOURS, ORIGINAL_WEIGHT, Reranker
+from reid.scoring.trials import Trial
 
 ANSWERS_SHOWN = 10
 QUERIES_PER_SHEET = 50

@@ -13,8 +13,8 @@ from reid.experiments.sweeps import Stage
 from reid.results.filtering import Filtered, Ranked, Reading
 from reid.scoring.distances import distance_blocks
 from reid.scoring.intervals import Estimate, Resampler, ratio
-from reid.scoring.protocols import Trial
 from reid.scoring.ranking import Scores, score
+from reid.scoring.trials import Trial
 from reid.search.color_rules import Rule, Top
 from reid.search.scan import nearest
 from reid.search.sketches import Fixed, to_fixed

@@ -20,8 +20,8 @@ from reid.features.extraction import Extractor
 from reid.report.filter_page import write_filter_page
 from reid.report.filter_tables import write_filter_tables
 from reid.results.filtering import CalibratedRow, Failures, Filtering, FilterLevel, Reading, TopRow
+from reid.scoring.grid_protocol import GridOptions
 from reid.scoring.intervals import Resampler
-from reid.scoring.protocols import GridOptions
 from reid.scoring.ranking import Scores
 from reid.search.calibration import DEFAULT_KEEP, Calibration, check_keep, load_calibration, why_uncalibrated
 from reid.search.color_rules import CRITERIA, LOOSEST, STRICTEST, Rule, calibrated_rule

@@ -11,8 +11,8 @@ from reid.models.interface import Model
 from reid.results.scores import AttributeScore, GroupScore, QueryScores, Setting
 from reid.scoring.attributes import Recognition, score_attributes
 from reid.scoring.intervals import Estimate, Resampler
-from reid.scoring.protocols import Trial
 from reid.scoring.ranking import Scores
+from reid.scoring.trials import Trial
 
 
 def scorable_labels(queries: Samples, model: Model) -> NDArray[np.int8]:

@@ -26,8 +26,8 @@ from reid.report.robustness_tables import write_robustness_tables
 from reid.results.robustness import Degraded, GroupSpread, Level, Robustness, Rule
 from reid.results.scores import Explained
 from reid.scoring.attributes import GROUPS, count_people
+from reid.scoring.grid_protocol import GridOptions
 from reid.scoring.intervals import CONFIDENCE, RESAMPLES, Resampler
-from reid.scoring.protocols import GridOptions
 from reid.scoring.verdicts import HoldRule
 
 
