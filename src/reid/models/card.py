@@ -32,6 +32,10 @@ class VitShape(Document):
     def cell_px(self) -> int:
         return self.patch_px
 
+    @property
+    def mlp_neurons(self) -> int:
+        return self.mlp_width or 4 * self.width
+
 
 class ResnetShape(Document):
     kind: Literal["resnet"] = "resnet"
@@ -93,7 +97,7 @@ class Architecture(Document):
     @property
     def mlp_width(self) -> int | None:
         """None for a backbone that has no MLPs."""
-        return (self.backbone.mlp_width or 4 * self.backbone.width) if self.backbone.kind == "vit" else None
+        return self.backbone.mlp_neurons if self.backbone.kind == "vit" else None
 
     def with_mlp_width(self, mlp_width: int | None) -> Self:
         if self.backbone.kind != "vit":

@@ -47,7 +47,7 @@ def resized_positions(positions: Tensor, grid: tuple[int, int], new_grid: tuple[
 class Block(nn.Module):
     def __init__(self, shape: VitShape) -> None:
         super().__init__()
-        width, mlp_width = shape.width, shape.mlp_width or 4 * shape.width
+        width, mlp_width = shape.width, shape.mlp_neurons
         self.heads = shape.heads
         self.attention_norm = nn.LayerNorm(width, eps=1e-6)
         self.query_key_value = nn.Linear(width, 3 * width)
